@@ -1,0 +1,121 @@
+//! The replica that tools work on, with its prose kept as trees.
+//!
+//! yrs cannot roll back. When an edit fails after it has changed something, the whole draft is
+//! thrown away, and with it the client id that the change was made under.
+
+use remora_protocol::guard::Update;
+use serde::Serialize;
+use yrs::TransactionMut;
+
+use crate::prose::ydoc::PageCache;
+use crate::prose::{Block, Page, changed_runs};
+use crate::{ApplyError, Replica};
+
+/// A replica, and what has been read from it.
+#[derive(Default)]
+pub struct Draft {
+    replica: Replica,
+    pages: PageCache,
+}
+
+/// One tool call's view of a draft.
+pub struct Edit<'a, 'doc> {
+    /// For everything but prose.
+    pub txn: &'a mut TransactionMut<'doc>,
+    pages: &'a mut PageCache,
+    changes: Vec<Change>,
+}
+
+/// What an edit did, if anything.
+pub struct Edited {
+    /// The Yjs update.
+    pub update: Vec<u8>,
+    /// The same in terms of content, which Yjs forgets once it is deleted.
+    pub changes: Vec<Change>,
+}
+
+/// A piece of content before and after an edit. Stored in the log as JSON.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Change {
+    /// A run of top-level blocks.
+    Prose {
+        /// The page's id.
+        page: String,
+        /// Where the run starts once the earlier runs have been changed.
+        index: usize,
+        /// The blocks that were there.
+        before: Vec<Block>,
+        /// The blocks that are there now.
+        after: Vec<Block>,
+    },
+    /// An entry of a root map. Null stands for no entry.
+    Entry {
+        /// The map's name.
+        root: String,
+        /// The entry's key.
+        key: String,
+        /// The value that was there.
+        before: serde_json::Value,
+        /// The value that is there now.
+        after: serde_json::Value,
+    },
+}
+
+impl Draft {
+    /// Catches up with an update that the live replica has.
+    pub fn apply(&mut self, update: &Update) -> Result<(), ApplyError> {
+        self.replica.apply_watching(update, |changed| self.pages.invalidate(changed)).map(drop)
+    }
+
+    /// Runs `work` in one transaction.
+    pub fn edit<T>(&mut self, work: impl FnOnce(&mut Edit<'_, '_>) -> T) -> (T, Option<Edited>) {
+        self.replica.change(|txn| {
+            let mut edit = Edit { txn, pages: &mut self.pages, changes: Vec::new() };
+            let result = work(&mut edit);
+            let Edit { txn, changes, .. } = edit;
+            let edited =
+                txn.has_changes().then(|| Edited { update: txn.encode_update_v1(), changes });
+            (result, edited)
+        })
+    }
+}
+
+impl Edit<'_, '_> {
+    /// A prose page as it is now. Costs what changed since it was last read.
+    pub fn prose(&mut self, page_id: &str) -> Page {
+        self.pages.read(self.txn, page_id)
+    }
+
+    /// Makes a prose page equal to `new`, with the smallest change that can be found.
+    pub fn set_prose(&mut self, page_id: &str, new: &[Block]) -> Page {
+        let old = self.prose(page_id);
+        self.changes.extend(changed_runs(&old, new).into_iter().map(|(before, after)| {
+            Change::Prose {
+                page: page_id.to_owned(),
+                index: after.start,
+                before: old[before].to_vec(),
+                after: new[after].to_vec(),
+            }
+        }));
+        self.pages.write(self.txn, page_id, new);
+        self.prose(page_id)
+    }
+
+    /// Sets an entry of a root map, or with null removes it. An equal value changes nothing.
+    pub(crate) fn set_entry(&mut self, root: &str, key: &str, after: serde_json::Value) {
+        use yrs::{Map, WriteTxn};
+
+        let map = self.txn.get_or_insert_map(root);
+        let before = map.get(self.txn, key).as_ref().map(crate::json::from_out).unwrap_or_default();
+        if before == after {
+            return;
+        }
+        if after.is_null() {
+            map.remove(self.txn, key);
+        } else {
+            map.insert(self.txn, key, crate::json::to_any(&after));
+        }
+        self.changes.push(Change::Entry { root: root.into(), key: key.into(), before, after });
+    }
+}

@@ -1,0 +1,45 @@
+//! Plain values between Yjs and JSON. Numbers stay JavaScript numbers, and whole ones stay whole.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use yrs::{Any, Number, Out};
+
+pub fn from_any(any: &Any) -> Value {
+    match any {
+        Any::Null | Any::Undefined => Value::Null,
+        Any::Bool(value) => (*value).into(),
+        Any::Number(Number::Int(number)) => (*number).into(),
+        Any::Number(Number::Float(number)) => match Number::try_i64(*number) {
+            Number::Int(whole) => whole.into(),
+            Number::Float(number) => number.into(),
+        },
+        Any::String(text) => text.as_ref().into(),
+        Any::Buffer(bytes) => bytes.as_ref().into(),
+        Any::Array(items) => items.iter().map(from_any).collect(),
+        Any::Map(entries) => {
+            let mut object: serde_json::Map<_, _> =
+                entries.iter().map(|(key, value)| (key.clone(), from_any(value))).collect();
+            object.sort_keys();
+            object.into()
+        }
+    }
+}
+
+/// Nested shared types, which no editor of ours writes where plain values belong, read as null.
+pub fn from_out(out: &Out) -> Value {
+    if let Out::Any(any) = out { from_any(any) } else { Value::Null }
+}
+
+pub fn to_any(value: &Value) -> Any {
+    match value {
+        Value::Null => Any::Null,
+        Value::Bool(value) => Any::Bool(*value),
+        Value::Number(number) => Any::Number(Number::try_i64(number.as_f64().unwrap_or_default())),
+        Value::String(text) => Any::String(text.as_str().into()),
+        Value::Array(items) => Any::Array(items.iter().map(to_any).collect()),
+        Value::Object(entries) => Any::Map(Arc::new(
+            entries.iter().map(|(key, value)| (key.clone(), to_any(value))).collect(),
+        )),
+    }
+}

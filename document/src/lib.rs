@@ -1,0 +1,20 @@
+//! What a document is: a Y.Doc laid out as DocuShark's editor expects it. No I/O and no clock.
+//!
+//! A [`Replica`] holds the Y.Doc and takes editors' updates. A [`Draft`] is a replica that tools
+//! read and change through an [`Edit`]. Prose is handled as immutable trees ([`prose`]), and only
+//! the difference between two trees ever touches the Y.Doc.
+
+mod draft;
+pub mod fields;
+mod fixes;
+pub mod ids;
+mod json;
+pub mod metadata;
+mod ordered;
+pub mod pages;
+pub mod prose;
+mod replica;
+
+pub use draft::{Change, Draft, Edit, Edited};
+pub use fixes::{Action, Fix, Fixes};
+pub use replica::{Applied, ApplyError, Replica};

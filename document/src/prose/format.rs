@@ -1,0 +1,78 @@
+//! The two forms in which agents read and write prose.
+
+use foldhash::HashSet;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Block, ProseError, html, markdown, merge};
+use crate::Fixes;
+
+/// The most that one write may send.
+pub const MAX_CONTENT_BYTES: usize = 1 << 20;
+
+/// How prose is spelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(description = "")]
+pub enum Format {
+    /// CommonMark with GitHub's extensions, formulas and callouts.
+    #[serde(alias = "md")]
+    Markdown,
+    /// HTML, which can say everything that the schema can.
+    Html,
+}
+
+/// What a caller sent, as blocks that obey the schema.
+#[derive(Clone, Debug)]
+pub struct Content {
+    /// The top-level blocks.
+    pub blocks: Vec<Block>,
+    /// What could not be kept as it was.
+    pub fixes: Fixes,
+    /// What it was written in.
+    pub format: Format,
+}
+
+impl Content {
+    /// Parses `text`. With no format it is Markdown, unless it is a page of HTML sent back.
+    pub fn parse(text: &str, format: Option<Format>) -> Result<Self, ProseError> {
+        if text.len() > MAX_CONTENT_BYTES {
+            return Err(ProseError::TooLarge(text.len()));
+        }
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let guess = || if html::is_whole_page(text) { Format::Html } else { Format::Markdown };
+        let format = format.unwrap_or_else(guess);
+        let (blocks, fixes) = format.read(text);
+        Ok(Self { blocks, fixes, format })
+    }
+
+    /// This content as a new version of `old`, with all that its format could not say put back.
+    ///
+    /// The writer's changes are the difference from `old` *as that format shows it*. Colours, cell
+    /// widths and a typist's double spaces are not in that difference, and so they survive.
+    pub(super) fn lift_onto(&self, old: &[Block]) -> Vec<Block> {
+        let restated = HashSet::from_iter(self.blocks.iter().map(|block| block.shape()));
+        let as_shown = |block: &Block| match restated.contains(&block.shape()) {
+            true => vec![block.clone()],
+            false => self.format.read(&self.format.write(std::slice::from_ref(block))).0,
+        };
+        merge::overlay(&Vec::from_iter(old.iter().flat_map(as_shown)), &self.blocks, old)
+    }
+}
+
+impl Format {
+    /// Spells out `blocks`.
+    pub fn write(self, blocks: &[Block]) -> String {
+        match self {
+            Self::Markdown => markdown::write(blocks),
+            Self::Html => html::write(blocks),
+        }
+    }
+
+    fn read(self, text: &str) -> (Vec<Block>, Fixes) {
+        match self {
+            Self::Markdown => markdown::read(text),
+            Self::Html => html::read(text),
+        }
+    }
+}
