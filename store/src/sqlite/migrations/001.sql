@@ -1,0 +1,76 @@
+CREATE TABLE documents (
+    key          INTEGER PRIMARY KEY,
+    workspace    TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    owner        TEXT,
+    shares       TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    canvas_pages INTEGER NOT NULL,
+    prose_pages  INTEGER NOT NULL,
+    created_at   INTEGER NOT NULL,
+    modified_at  INTEGER NOT NULL,
+    deleted_at   INTEGER,
+    UNIQUE (workspace, id)
+) STRICT;
+
+-- All documents append here, and the table has no index, so a commit dirties only its last pages.
+CREATE TABLE log (
+    position  INTEGER PRIMARY KEY,
+    document  INTEGER NOT NULL,
+    at        INTEGER NOT NULL,
+    user      TEXT NOT NULL,
+    agent     TEXT,
+    operation TEXT,
+    yjs       BLOB NOT NULL,
+    changes   TEXT
+) STRICT;
+
+-- Trails the log, as does documents.modified_at: both cover positions up to log_indexed.through.
+CREATE TABLE log_index (
+    document INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (document, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE log_indexed (through INTEGER NOT NULL) STRICT;
+INSERT INTO log_indexed VALUES (0);
+
+CREATE TABLE checkpoints (
+    document INTEGER PRIMARY KEY,
+    through  INTEGER NOT NULL,
+    yjs      BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE bases (
+    document INTEGER NOT NULL,
+    caller   TEXT NOT NULL,
+    page     TEXT NOT NULL,
+    source   TEXT NOT NULL,
+    at       INTEGER NOT NULL,
+    blocks   BLOB NOT NULL -- 16 bytes of hash for each
+) STRICT;
+CREATE INDEX bases_by_caller ON bases (document, caller, page);
+
+CREATE TABLE base_blocks (
+    document INTEGER NOT NULL,
+    hash     BLOB NOT NULL,
+    saved_at INTEGER NOT NULL,
+    json     TEXT NOT NULL,
+    UNIQUE (document, hash)
+) STRICT;
+
+CREATE TABLE tokens (
+    id          TEXT PRIMARY KEY,
+    secret_hash BLOB NOT NULL UNIQUE,
+    name        TEXT NOT NULL,
+    workspace   TEXT NOT NULL,
+    role        TEXT NOT NULL,
+    created_at  INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE revocations (
+    number INTEGER PRIMARY KEY,
+    id     TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
