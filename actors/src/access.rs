@@ -1,0 +1,81 @@
+//! Who is asking, and why a document turns them away.
+
+use std::sync::Arc;
+
+use remora_protocol::{Code, Coded};
+use remora_store::{Level, Sharing};
+
+/// An authenticated caller, as far as a document cares.
+pub trait Principal: Send + Sync {
+    /// The user id.
+    fn user(&self) -> &Arc<str>;
+    /// The name under which its tool calls are recorded.
+    fn agent(&self) -> &Arc<str>;
+    /// What it may do with a document that is shared like this.
+    fn level(&self, sharing: &Sharing) -> Level;
+    /// Whether it may create documents.
+    fn may_create(&self) -> bool;
+}
+
+/// What a caller wants of a document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// It must exist, and the caller must have this level.
+    Existing(Level),
+    /// The same, or else the caller's first change creates it.
+    Creatable(Level),
+}
+
+/// Why a document cannot be used. All but the last three are final.
+#[derive(Clone, Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Denied {
+    #[error("The document {0:?} was not found; call list_documents for the current ids.")]
+    Unknown(Arc<str>),
+    #[error("The document {0:?} was not found, because it has been deleted.")]
+    Deleted(Arc<str>),
+    #[error("You may not open this document; ask its owner to share it with you.")]
+    MayNotView,
+    #[error("You may not change this document; ask its owner for edit access.")]
+    MayNotEdit,
+    #[error("Only the document's owner, or an owner of the workspace, may do this.")]
+    NotOwner,
+    #[error("Storage is not answering; try again in a moment.")]
+    Unavailable,
+    #[error("The document is being reloaded; try again.")]
+    Restarting,
+    #[error("The call was cut short and may have landed; read the document before you repeat it.")]
+    Interrupted,
+}
+
+impl Denied {
+    /// Refuses a caller whose `level` is below `needed`.
+    pub fn unless(level: Level, needed: Level) -> Result<Level, Self> {
+        match needed {
+            _ if level >= needed => Ok(level),
+            Level::Owner => Err(Self::NotOwner),
+            Level::Edit => Err(Self::MayNotEdit),
+            Level::View | Level::None => Err(Self::MayNotView),
+        }
+    }
+
+    /// Logs what the store said, which callers are not shown.
+    pub fn from_store(error: impl std::fmt::Display) -> Self {
+        tracing::error!(%error, "storage failed");
+        Self::Unavailable
+    }
+}
+
+impl Coded for Denied {
+    fn code(&self) -> Code {
+        match self {
+            Self::Unknown(_) => Code::UnknownDoc,
+            Self::Deleted(_) => Code::Deleted,
+            Self::MayNotView => Code::ViewForbidden,
+            Self::MayNotEdit => Code::EditForbidden,
+            Self::NotOwner => Code::DeleteForbidden,
+            Self::Unavailable | Self::Interrupted => Code::StoreUnavailable,
+            Self::Restarting => Code::Restarting,
+        }
+    }
+}

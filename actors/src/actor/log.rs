@@ -1,0 +1,193 @@
+//! The actor's side of the log: entries go in, and whatever would reveal them waits until they
+//! are stored.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+
+use actix::prelude::*;
+use bytes::Bytes;
+use remora_document::metadata;
+use remora_document::pages::Surface;
+use remora_store::{
+    Author, CatalogueChange, DocumentKey, Entry, Log, Operation, Position, Record, Sharing,
+    Summary, now,
+};
+use yrs::{ReadTxn, StateVector};
+
+use super::DocumentActor;
+use crate::Denied;
+
+/// Replaying an entry costs about as much as this many bytes of a checkpoint, beside its own.
+const ENTRY_OVERHEAD: usize = 100;
+
+/// A checkpoint is due when the entries after it cost more than it does, and more than this.
+const REPLAY_WHILE_OPEN: usize = 256 << 10;
+const REPLAY_WHEN_UNLOADED: usize = 16 << 10;
+
+type Release = Box<dyn FnOnce(&mut DocumentActor, &mut Context<DocumentActor>)>;
+
+#[derive(Default)]
+pub struct State {
+    submitted: u64,
+    committed: u64,
+    /// The position of the last entry that is both stored and in the live replica.
+    head: Position,
+    /// What waits, each for this many entries to be committed.
+    held: VecDeque<(u64, Release)>,
+    checkpoint_bytes: usize,
+    replay_cost: usize,
+    is_checkpointing: bool,
+}
+
+impl State {
+    pub fn after(log: &Log) -> Self {
+        Self {
+            head: log.head,
+            checkpoint_bytes: log.checkpoint.as_ref().map_or(0, Bytes::len),
+            replay_cost: log.updates.iter().map(|update| update.len() + ENTRY_OVERHEAD).sum(),
+            ..Self::default()
+        }
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        self.checkpoint_bytes + self.replay_cost
+    }
+
+    pub fn has_uncommitted(&self) -> bool {
+        self.committed < self.submitted
+    }
+
+    pub fn is_settled(&self) -> bool {
+        !self.has_uncommitted() && !self.is_checkpointing
+    }
+}
+
+/// An entry, before it has its place.
+pub struct NewEntry {
+    pub update: Bytes,
+    pub author: Author,
+    pub operation: Option<Box<Operation>>,
+    /// The document's summary once the update is applied, if that may have changed.
+    pub summary: Option<Summary>,
+}
+
+pub fn summarise(txn: &impl ReadTxn) -> Summary {
+    let [canvas_pages, prose_pages] =
+        [Surface::Canvas, Surface::Prose].map(|it| it.pages(txn).len() as u32);
+    Summary { name: metadata::title(txn), canvas_pages, prose_pages }
+}
+
+impl DocumentActor {
+    /// Queues an entry for the next commit. A document's first entry creates it.
+    pub(super) fn submit(&mut self, entry: NewEntry, ctx: &mut Context<Self>) {
+        let NewEntry { update, author, operation, summary } = entry;
+        let at = now();
+        let mut catalogue = None;
+        let record = self.record.get_or_insert_with(|| {
+            let record = Record {
+                key: DocumentKey(fastrand::i64(..)),
+                address: self.address.clone(),
+                sharing: Sharing { owner: Some(author.user.clone()), shares: Vec::new() },
+                summary: summary.clone().unwrap_or_default(),
+                modified_at: at,
+            };
+            catalogue = Some(CatalogueChange::Create(record.clone()));
+            record
+        });
+        if let Some(summary) = summary.filter(|summary| *summary != record.summary) {
+            record.summary = summary.clone();
+            catalogue = Some(CatalogueChange::Summary(summary));
+        }
+        record.modified_at = at;
+        let is_first = matches!(catalogue, Some(CatalogueChange::Create(_)));
+
+        self.log.submitted += 1;
+        self.log.replay_cost += update.len() + ENTRY_OVERHEAD;
+        let entry = Entry {
+            key: record.key,
+            update,
+            author,
+            at,
+            operation,
+            catalogue: catalogue.map(Box::new),
+        };
+        self.shared.committer.submit(entry, ctx.address());
+        if is_first {
+            self.review_members();
+        }
+    }
+
+    /// Runs `release` once every entry submitted so far is stored, which may be now.
+    pub(super) fn when_stored(
+        &mut self,
+        ctx: &mut Context<Self>,
+        release: impl FnOnce(&mut Self, &mut Context<Self>) + 'static,
+    ) {
+        if self.log.has_uncommitted() {
+            self.log.held.push_back((self.log.submitted, Box::new(release)));
+        } else {
+            release(self, ctx);
+        }
+    }
+
+    /// The whole live replica as one update.
+    pub(super) fn encode_state(&self) -> Bytes {
+        self.live.encode_since(&StateVector::default()).into()
+    }
+
+    pub(super) fn checkpoint_before_unloading(&mut self, ctx: &mut Context<Self>) {
+        if self.log.replay_cost > REPLAY_WHEN_UNLOADED.max(self.log.checkpoint_bytes / 8) {
+            self.checkpoint(ctx);
+        }
+    }
+
+    /// The state may hold later entries than `head`. Replaying those over it does no harm.
+    fn checkpoint(&mut self, ctx: &mut Context<Self>) {
+        let Some(key) = self.record.as_ref().map(|record| record.key) else { return };
+        let (state, through) = (self.encode_state(), self.log.head);
+        (self.log.checkpoint_bytes, self.log.replay_cost) = (state.len(), 0);
+        self.log.is_checkpointing = true;
+        self.when_stored(ctx, move |actor, ctx| {
+            let store = actor.shared.store.clone();
+            let saving = async move { store.checkpoint(key, through, state).await };
+            ctx.spawn(saving.into_actor(actor).map(|saved, actor, ctx| {
+                // The log still has everything, so a failure costs only time at the next load.
+                _ = saved.map_err(Denied::from_store);
+                actor.log.is_checkpointing = false;
+                actor.stop_if_closed(ctx);
+            }));
+        });
+    }
+}
+
+/// The next `entries` entries are stored, or with no `head` were turned down.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Committed {
+    pub entries: u64,
+    pub head: Option<Position>,
+}
+
+impl Handler<Committed> for DocumentActor {
+    type Result = ();
+
+    fn handle(&mut self, Committed { entries, head }: Committed, ctx: &mut Context<Self>) {
+        // The document was deleted or created behind our back. Loading it again tells which.
+        let Some(head) = head else { return self.abandon(Denied::Restarting.into(), ctx) };
+        self.log.committed += entries;
+        let committed = self.log.committed;
+        while let Some((_, release)) = self.log.held.pop_front_if(|(after, _)| *after <= committed)
+        {
+            release(self, ctx);
+        }
+        self.log.head = head;
+        self.flush_soon(ctx);
+
+        let is_due = self.log.replay_cost > REPLAY_WHILE_OPEN.max(self.log.checkpoint_bytes);
+        if is_due && !self.log.is_checkpointing && self.closed.is_none() {
+            self.checkpoint(ctx);
+        }
+        self.usage.stored_bytes.store(self.log.stored_bytes(), Relaxed);
+        self.stop_if_closed(ctx);
+    }
+}

@@ -1,0 +1,145 @@
+//! The versions of a document's pages that each caller has seen, which its writes are merged from.
+//!
+//! They are kept in memory and saved behind the calls, so that a read never waits for them.
+
+mod stored;
+
+use foldhash::{HashMap, HashSet};
+use remora_document::prose::{Basis, Page};
+use remora_store::{BaseSource, Bases, Millis};
+
+pub use stored::{SavedBlocks, Unsaved, decode};
+
+/// How many of other people's changes, each shown by a read, a write is kept from undoing.
+const MOST_NEWS: usize = 4;
+
+/// Seeing the same version again is recorded only this often, to keep it from expiring.
+const REFRESH: Millis = 60 * 1000;
+
+/// One version of a page, as one caller met it.
+#[derive(Clone)]
+pub struct Seen {
+    pub page: Page,
+    pub source: BaseSource,
+    pub at: Millis,
+}
+
+/// One caller's versions of one page, oldest first.
+#[derive(Clone, Default)]
+pub struct History(Vec<Seen>);
+
+/// One caller's histories, by page id.
+pub type Histories = HashMap<String, History>;
+
+impl History {
+    pub fn basis(&self, now: Millis) -> Option<Basis> {
+        let known = Vec::from_iter(self.unexpired(now).filter(|seen| !is_offered(seen)));
+        // Between two versions, the caller's own writes are `Sent`. A read shows the rest.
+        let news = known
+            .array_windows()
+            .rev()
+            .filter(|[before, after]| after.source == BaseSource::Read && before.page != after.page)
+            .map(|[before, after]| (before.page.clone(), after.page.clone()));
+        Some(Basis { base: known.last()?.page.clone(), news: news.take(MOST_NEWS).collect() })
+    }
+
+    pub fn version(&self, revision: &str, now: Millis) -> Option<(Page, BaseSource)> {
+        let versions = self.unexpired(now).filter(|seen| seen.page.revision().is(revision));
+        versions.min_by_key(|seen| is_offered(seen)).map(|seen| (seen.page.clone(), seen.source))
+    }
+
+    /// Returns whether `seen` was worth keeping.
+    fn add(&mut self, seen: Seen) -> bool {
+        let is_alike = |other: &Seen| is_offered(other) == is_offered(&seen);
+        let last = self.0.iter().rfind(|other| is_alike(other));
+        if last.is_some_and(|last| last.page == seen.page && seen.at - last.at < REFRESH) {
+            return false;
+        }
+        if self.0.iter().filter(|other| is_alike(other)).count() >= Bases::PER_PAGE
+            && let Some(oldest) = self.0.iter().position(is_alike)
+        {
+            self.0.remove(oldest);
+        }
+        self.0.push(seen);
+        true
+    }
+
+    fn unexpired(&self, now: Millis) -> impl Iterator<Item = &Seen> {
+        self.0.iter().filter(move |seen| now - seen.at < Bases::LIFETIME)
+    }
+}
+
+fn is_offered(seen: &Seen) -> bool {
+    seen.source == BaseSource::Offered
+}
+
+/// Every caller's histories in one document.
+#[derive(Default)]
+pub struct Memory {
+    callers: HashMap<String, Histories>,
+    /// The callers whose stored bases have been read. Only writes need those.
+    recalled: HashSet<String>,
+    unsaved: Vec<Unsaved>,
+}
+
+impl Memory {
+    pub fn of(&self, caller: &str) -> Histories {
+        self.callers.get(caller).cloned().unwrap_or_default()
+    }
+
+    pub fn has_recalled(&self, caller: &str) -> bool {
+        self.recalled.contains(caller)
+    }
+
+    /// Puts a caller's stored bases before those that it has gathered since the document loaded.
+    pub fn recall(&mut self, caller: &str, stored: Vec<(String, Seen)>) {
+        let histories = self.callers.entry(caller.to_owned()).or_default();
+        let recent = std::mem::take(histories);
+        let is_older = |(page, seen): &(String, Seen)| {
+            recent.get(page).and_then(|history| history.0.first()).is_none_or(|it| seen.at < it.at)
+        };
+        let older = Vec::from_iter(stored.into_iter().filter(is_older));
+        let recent = recent.into_iter().flat_map(|(page, history)| {
+            history.0.into_iter().map(move |seen| (page.clone(), seen))
+        });
+        for (page, seen) in older.into_iter().chain(recent) {
+            histories.entry(page).or_default().add(seen);
+        }
+        self.recalled.insert(caller.to_owned());
+    }
+
+    pub fn add(&mut self, caller: &str, page: String, seen: Seen) {
+        let histories = self.callers.entry(caller.to_owned()).or_default();
+        if !histories.entry(page.clone()).or_default().add(seen.clone()) {
+            return;
+        }
+        // Of several writes in a row, only the last is a base.
+        let is_alike = |other: &Unsaved| {
+            other.caller == caller
+                && other.page == page
+                && is_offered(&other.seen) == is_offered(&seen)
+        };
+        if let Some(last) = self.unsaved.iter().rposition(is_alike)
+            && seen.source != BaseSource::Read
+            && self.unsaved[last].seen.source == seen.source
+        {
+            self.unsaved.remove(last);
+        }
+        self.unsaved.push(Unsaved { caller: caller.to_owned(), page, seen });
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        !self.unsaved.is_empty()
+    }
+
+    pub fn take_unsaved(&mut self) -> Vec<Unsaved> {
+        std::mem::take(&mut self.unsaved)
+    }
+
+    pub fn forget_expired(&mut self, now: Millis) {
+        for histories in self.callers.values_mut() {
+            histories.retain(|_, history| history.unexpired(now).next().is_some());
+        }
+        self.callers.retain(|_, histories| !histories.is_empty());
+    }
+}

@@ -1,0 +1,119 @@
+//! Group commit: one task stores whatever all documents have waiting, in order, and never gives up.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use actix::{Addr, ArbiterHandle};
+use foldhash::HashMap;
+use remora_store::{Documents, Entry, Position};
+use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::actor::{Committed, DocumentActor};
+
+/// Under steady typing, commits start this far apart, because an fsync costs more than an edit.
+const PACE: Duration = Duration::from_millis(2);
+const FIRST_RETRY: Duration = Duration::from_millis(10);
+const SLOWEST_RETRY: Duration = Duration::from_secs(2);
+
+enum Item {
+    Entry(Entry, Addr<DocumentActor>),
+    Then(Box<dyn FnOnce() + Send>),
+}
+
+pub struct Committer {
+    queue: mpsc::UnboundedSender<Item>,
+    hurry: Arc<Notify>,
+}
+
+impl Committer {
+    pub fn start(store: Arc<dyn Documents>, arbiter: &ArbiterHandle) -> Self {
+        let (queue, items) = mpsc::unbounded_channel();
+        let hurry = Arc::new(Notify::new());
+        arbiter.spawn(run(store, items, hurry.clone()));
+        Self { queue, hurry }
+    }
+
+    /// Queues an entry. Its actor is told when it is stored.
+    pub fn submit(&self, entry: Entry, actor: Addr<DocumentActor>) {
+        _ = self.queue.send(Item::Entry(entry, actor));
+    }
+
+    /// Skips the pause before the next commit, since a caller is waiting for it.
+    pub fn hurry(&self) {
+        self.hurry.notify_one();
+    }
+
+    /// Runs `then` once every entry submitted so far is stored.
+    pub fn after_all(&self, then: impl FnOnce() + Send + 'static) {
+        _ = self.queue.send(Item::Then(Box::new(then)));
+    }
+
+    /// Waits until every entry submitted so far is stored.
+    pub async fn drained(&self) {
+        let (done, waiting) = oneshot::channel();
+        self.after_all(move || _ = done.send(()));
+        self.hurry();
+        _ = waiting.await;
+    }
+}
+
+async fn run(
+    store: Arc<dyn Documents>,
+    mut queue: mpsc::UnboundedReceiver<Item>,
+    hurry: Arc<Notify>,
+) {
+    let mut next_commit = Instant::now();
+    while let Some(first) = queue.recv().await {
+        if Instant::now() < next_commit {
+            tokio::select! {
+                () = sleep_until(next_commit) => {}
+                () = hurry.notified() => {}
+            }
+        }
+        next_commit = Instant::now() + PACE;
+
+        let (mut entries, mut actors, mut thens) = (Vec::new(), Vec::new(), Vec::new());
+        for item in [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok())) {
+            match item {
+                Item::Entry(entry, actor) => {
+                    entries.push(entry);
+                    actors.push(actor);
+                }
+                Item::Then(then) => thens.push(then),
+            }
+        }
+        if !entries.is_empty() {
+            report(actors, append(&*store, entries.into()).await);
+        }
+        thens.into_iter().for_each(|then| then());
+    }
+}
+
+async fn append(store: &dyn Documents, entries: Arc<[Entry]>) -> Vec<Option<Position>> {
+    let mut pause = FIRST_RETRY;
+    loop {
+        match store.append(entries.clone()).await {
+            Ok(positions) => return positions,
+            Err(error) => {
+                tracing::error!(%error, entries = entries.len(), "a commit failed; retrying")
+            }
+        }
+        sleep(pause).await;
+        pause = SLOWEST_RETRY.min(pause * 2);
+    }
+}
+
+/// Tells each actor once, so that it can send the whole batch in one write.
+fn report(actors: Vec<Addr<DocumentActor>>, positions: Vec<Option<Position>>) {
+    #[expect(clippy::mutable_key_type, reason = "an address hashes by identity")]
+    let mut reports: HashMap<_, Committed> = HashMap::default();
+    for (actor, position) in actors.into_iter().zip(positions) {
+        let report = reports.entry(actor).or_insert(Committed { entries: 0, head: position });
+        report.entries += 1;
+        report.head = report.head.and(position);
+    }
+    for (actor, report) in reports {
+        actor.do_send(report);
+    }
+}

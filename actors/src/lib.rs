@@ -1,0 +1,24 @@
+//! Resident documents: one actor each, found through the [`Registry`].
+//!
+//! ```text
+//! editor's update -> applied to the live replica -> group commit -> the other sockets
+//! tool call -> run on the draft, off the arbiter -> group commit -> live replica, sockets, reply
+//! ```
+//!
+//! One rule holds throughout: nothing leaves an actor before all that it contains is on disk.
+
+mod access;
+mod actor;
+mod bases;
+mod commit;
+mod handles;
+mod presence;
+mod registry;
+mod room;
+mod session;
+
+pub use access::{Denied, Need, Principal};
+pub use handles::{Document, Membership};
+pub use registry::{Registry, Settings};
+pub use room::Peer;
+pub use session::{Job, Session};

@@ -1,0 +1,167 @@
+//! Finds each document's actor, starts it on first use, and unloads it when it is no longer used.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use actix::prelude::*;
+use dashmap::DashMap;
+use foldhash::fast::RandomState;
+use remora_protocol::Refusal;
+use remora_store::{Address, Documents, Millis, now};
+
+use crate::actor::{DocumentActor, Shutdown, Sweep};
+use crate::commit::Committer;
+use crate::{Denied, Document};
+
+/// Address space, not memory. With it, only enormous documents need a stack of their own.
+const ARBITER_STACK: usize = 256 << 20;
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
+const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
+/// A resident document takes about this many times its stored size in memory.
+const MEMORY_PER_STORED_BYTE: usize = 10;
+
+/// When documents leave memory, and how long their history is kept.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// A document that nobody uses is unloaded after this long.
+    pub unload_after: Duration,
+    /// Above this estimate of memory, unused documents go sooner, least recently used first.
+    pub memory_budget: usize,
+    /// Older entries are dropped once a checkpoint covers them.
+    pub history: Duration,
+}
+
+/// Every resident document.
+#[derive(Clone)]
+pub struct Registry(Arc<Shared>);
+
+pub struct Shared {
+    pub store: Arc<dyn Documents>,
+    pub committer: Committer,
+    residents: DashMap<Address, Document, RandomState>,
+    /// One thread per core.
+    arbiters: Vec<ArbiterHandle>,
+    placement: RandomState,
+    is_stopping: AtomicBool,
+}
+
+/// What the sweep needs to know of an actor without asking it.
+#[derive(Default)]
+pub struct Usage {
+    pub stored_bytes: AtomicUsize,
+    pub last_used: AtomicI64,
+}
+
+impl Registry {
+    /// Starts the arbiters and the group commit.
+    pub fn start(store: Arc<dyn Documents>, settings: Settings) -> std::io::Result<Self> {
+        let cores = std::thread::available_parallelism()?.get();
+        let arbiters: Vec<_> = (0..cores).map(|_| start_arbiter()).collect::<Result<_, _>>()?;
+        let shared = Arc::new(Shared {
+            committer: Committer::start(store.clone(), &arbiters[0]),
+            store,
+            residents: DashMap::default(),
+            arbiters,
+            placement: RandomState::default(),
+            is_stopping: AtomicBool::new(false),
+        });
+        shared.arbiters[0].spawn(sweep(Arc::downgrade(&shared), settings));
+        shared.arbiters[0].spawn(prune(shared.store.clone(), settings.history));
+        Ok(Self(shared))
+    }
+
+    /// The document at `address`, whether or not it exists.
+    pub fn open(&self, address: Address) -> Result<Document, Refusal> {
+        remora_document::ids::check_document(&address.id)?;
+        let entry = self.0.residents.entry(address.clone());
+        if self.0.is_stopping.load(Relaxed) {
+            return Err(Denied::Restarting.into());
+        }
+        let document = entry.or_insert_with(|| {
+            let (shared, usage) = (self.0.clone(), Arc::new(Usage::default()));
+            let its_usage = usage.clone();
+            let actor = DocumentActor::start_in_arbiter(self.arbiter(&address.id), |_| {
+                DocumentActor::new(address, shared, its_usage)
+            });
+            Document::new(actor, usage)
+        });
+        document.usage().last_used.store(now(), Relaxed);
+        Ok(document.clone())
+    }
+
+    /// The thread on which documents with this id live. A socket served there wakes no other.
+    pub fn arbiter(&self, document_id: &str) -> &ArbiterHandle {
+        &self.0.arbiters[self.0.placement.hash_one(document_id) as usize % self.0.arbiters.len()]
+    }
+
+    /// How many documents are in memory.
+    pub fn resident(&self) -> usize {
+        self.0.residents.len()
+    }
+
+    /// Stores and passes on what is in flight, and closes every socket as retryable.
+    pub async fn shutdown(&self) {
+        self.0.is_stopping.store(true, Relaxed);
+        self.0.residents.iter().for_each(|document| document.actor().do_send(Shutdown));
+        while self.resident() > 0 {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+}
+
+impl Shared {
+    pub fn unregister(&self, address: &Address, usage: &Arc<Usage>) {
+        self.residents.remove_if(address, |_, document| Arc::ptr_eq(document.usage(), usage));
+    }
+
+    /// Handles are made under the map's lock, so none can appear between the count and the removal.
+    pub fn unregister_if_unused(&self, address: &Address, usage: &Arc<Usage>) -> bool {
+        let is_ours_alone =
+            |_: &_, it: &Document| Arc::ptr_eq(it.usage(), usage) && !it.is_in_use();
+        self.residents.remove_if(address, is_ours_alone).is_some()
+    }
+}
+
+fn start_arbiter() -> std::io::Result<ArbiterHandle> {
+    let (started, handle) = std::sync::mpsc::channel();
+    std::thread::Builder::new().name("documents".into()).stack_size(ARBITER_STACK).spawn(
+        move || {
+            let system = System::new();
+            _ = started.send(Arbiter::current());
+            system.run()
+        },
+    )?;
+    handle.recv().map_err(std::io::Error::other)
+}
+
+async fn sweep(shared: Weak<Shared>, settings: Settings) {
+    let period = settings.unload_after.clamp(Duration::from_millis(50), SWEEP_EVERY);
+    loop {
+        tokio::time::sleep(period).await;
+        let Some(shared) = shared.upgrade() else { return };
+        let residents = shared.residents.iter().map(|document| {
+            let usage = document.usage();
+            let memory = usage.stored_bytes.load(Relaxed) * MEMORY_PER_STORED_BYTE;
+            (usage.last_used.load(Relaxed), memory, document.is_in_use(), document.actor().clone())
+        });
+        let mut residents = Vec::from_iter(residents);
+        residents.sort_unstable_by_key(|(last_used, ..)| *last_used);
+        let mut total: usize = residents.iter().map(|(_, memory, ..)| memory).sum();
+        let idle_since = now() - settings.unload_after.as_millis() as Millis;
+        for (last_used, memory, is_in_use, actor) in residents {
+            let unload = !is_in_use && (last_used <= idle_since || total > settings.memory_budget);
+            total -= if unload { memory } else { 0 };
+            actor.do_send(Sweep { unload });
+        }
+    }
+}
+
+async fn prune(store: Arc<dyn Documents>, history: Duration) {
+    loop {
+        _ = store.prune(now() - history.as_millis() as Millis).await.map_err(Denied::from_store);
+        tokio::time::sleep(PRUNE_EVERY).await;
+    }
+}
