@@ -1,0 +1,229 @@
+//! Listing, creating, describing, renaming and deleting documents.
+
+use remora_actors::{Denied, Job, Need, Principal, Session};
+use remora_document::fields::{self, Field};
+use remora_document::pages::{self, PageEntry, Surface};
+use remora_document::prose::{Format, MAX_CONTENT_BYTES};
+use remora_document::{Fixes, ids, metadata};
+use remora_protocol::Refusal;
+use remora_store::{Level, Millis, Record};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::contract::to_json;
+use crate::prose::fill_new_page;
+use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
+
+/// Where a document lives. Scripts written for DocuShark read this.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    Relay,
+}
+
+const LONGEST_NAME: usize = 1000;
+
+/// A name without the blanks around it, unless nothing else is there.
+pub fn clean_name(name: Option<&str>) -> Result<Option<&str>, Refusal> {
+    match name.map(str::trim).filter(|name| !name.is_empty()) {
+        Some(name) if name.chars().count() > LONGEST_NAME => {
+            Err(Refusal::invalid(format!("name: it may have {LONGEST_NAME} characters at most.")))
+        }
+        name => Ok(name),
+    }
+}
+
+pub fn required_name(name: &str) -> Result<&str, Refusal> {
+    clean_name(Some(name))?.ok_or_else(|| Refusal::invalid("name: it must not be blank."))
+}
+
+/// List the documents that you may read, the most recently changed first.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListDocuments {}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    documents: Vec<Listed>,
+    local_access_enabled: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed {
+    id: String,
+    name: String,
+    page_count: u32,
+    canvas_page_count: u32,
+    prose_page_count: u32,
+    modified_at: Millis,
+    source: Source,
+}
+
+impl Operation for ListDocuments {
+    const INFO: Info =
+        Info::new("list_documents", "List documents", Group::Documents, Effect::Reads);
+    type Output = Listing;
+
+    async fn run(self, Context { caller, store, .. }: Context) -> Result<Listing, Refusal> {
+        let records = store.list(&caller.workspace).await.map_err(Denied::from_store)?;
+        let readable =
+            records.into_iter().filter(|record| caller.level(&record.sharing) >= Level::View);
+        let listed = |Record { address, summary, modified_at, .. }| Listed {
+            id: address.id.to_string(),
+            name: summary.name,
+            page_count: summary.canvas_pages + summary.prose_pages,
+            canvas_page_count: summary.canvas_pages,
+            prose_page_count: summary.prose_pages,
+            modified_at,
+            source: Source::Relay,
+        };
+        Ok(Listing { documents: readable.map(listed).collect(), local_access_enabled: false })
+    }
+}
+
+/// Create a document with one prose page and one canvas page. Returns its id and theirs.
+#[derive(Deserialize, JsonSchema)]
+pub struct CreateDocument {
+    /// Its title.
+    name: Option<String>,
+    /// What the prose page starts with.
+    #[schemars(length(max = MAX_CONTENT_BYTES))]
+    content: Option<String>,
+    /// How `content` is written. Markdown unless you say otherwise.
+    format: Option<Format>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Created<'a> {
+    id: &'a str,
+    name: &'a str,
+    prose_page_id: String,
+    canvas_page_id: String,
+    #[serde(skip_serializing_if = "Fixes::is_empty")]
+    fixes: Fixes,
+}
+
+impl Operation for CreateDocument {
+    const INFO: Info =
+        Info::new("create_document", "Create a document", Group::Documents, Effect::Writes);
+    type Output = Value;
+
+    async fn run(self, context: Context) -> Result<Value, Refusal> {
+        let id = ids::document();
+        let document = context.open(&id)?;
+        let job: Job = Box::new(move |session| {
+            let name = clean_name(self.name.as_deref())?.unwrap_or(metadata::UNTITLED);
+            let prose_page_id = ids::page();
+            metadata::furnish(session.edit, name, &prose_page_id, session.now);
+            let fixes =
+                fill_new_page(session, &prose_page_id, self.content.as_deref(), self.format)?;
+            let canvas_page_id = Surface::Canvas.find(session.edit.txn, None)?.id;
+            to_json(Created { id: &id, name, prose_page_id, canvas_page_id, fixes })
+        });
+        document.call(context.caller, Need::Creatable(Level::Edit), Self::INFO.name, job).await
+    }
+}
+
+/// Describe a document: its name, its prose and canvas pages with their ids, and its fields.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetDocument {}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Described {
+    id: String,
+    name: String,
+    modified_at: Millis,
+    locked_by: Option<String>,
+    pages: Vec<CanvasPage>,
+    prose_pages: Vec<PageEntry>,
+    fields: Vec<Field>,
+    source: Source,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CanvasPage {
+    id: String,
+    name: String,
+    shape_count: u32,
+}
+
+impl DocumentOperation for GetDocument {
+    const INFO: Info =
+        Info::new("get_document", "Describe a document", Group::Documents, Effect::Reads);
+    type Output = Described;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Described, Refusal> {
+        let txn = &*session.edit.txn;
+        let canvas_page = |PageEntry { id, name, .. }| CanvasPage {
+            shape_count: pages::shape_count(txn, &id),
+            id,
+            name,
+        };
+        Ok(Described {
+            id: session.document_id.to_owned(),
+            name: metadata::title(txn),
+            modified_at: session.modified_at,
+            locked_by: None,
+            pages: Surface::Canvas.pages(txn).into_iter().map(canvas_page).collect(),
+            prose_pages: Surface::Prose.pages(txn),
+            fields: fields::list(txn),
+            source: Source::Relay,
+        })
+    }
+}
+
+/// Give a document another title.
+#[derive(Deserialize, JsonSchema)]
+pub struct RenameDocument {
+    /// The new title.
+    name: String,
+}
+
+#[derive(Serialize)]
+pub struct Renamed {
+    id: String,
+    name: String,
+}
+
+impl DocumentOperation for RenameDocument {
+    const INFO: Info =
+        Info::new("rename_document", "Rename a document", Group::Documents, Effect::Writes)
+            .idempotent();
+    type Output = Renamed;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Renamed, Refusal> {
+        let name = required_name(&self.name)?;
+        metadata::set_title(session.edit, name, session.now);
+        Ok(Renamed { id: session.document_id.to_owned(), name: name.to_owned() })
+    }
+}
+
+/// Delete a document for good, with all its pages and its history. Only an owner can.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DeleteDocument {
+    /// The document's id.
+    doc_id: String,
+}
+
+#[derive(Serialize)]
+pub struct Deleted {
+    pub deleted: String,
+}
+
+impl Operation for DeleteDocument {
+    const INFO: Info =
+        Info::new("delete_document", "Delete a document", Group::Documents, Effect::Destroys)
+            .idempotent();
+    type Output = Deleted;
+
+    async fn run(self, context: Context) -> Result<Deleted, Refusal> {
+        context.open(&self.doc_id)?.delete(context.caller).await?;
+        Ok(Deleted { deleted: self.doc_id })
+    }
+}
