@@ -1,0 +1,74 @@
+//! The HTTP routes of one listener.
+
+mod loopback;
+mod operator;
+
+use actix_cors::Cors;
+use actix_web::body::{BoxBody, MessageBody};
+use actix_web::dev::{RequestHead, ServiceFactory, ServiceRequest, ServiceResponse};
+use actix_web::http::StatusCode;
+use actix_web::http::header::{self, HeaderName};
+use actix_web::middleware::{Next, from_fn};
+use actix_web::{App, Error, HttpResponse, web};
+use serde_json::json;
+
+pub use loopback::{is_loopback_host, refusal_of};
+
+use crate::app::Listener;
+use crate::mcp;
+
+pub fn routes(
+    listener: Listener,
+) -> App<
+    impl ServiceFactory<
+        ServiceRequest,
+        Config = (),
+        Response = ServiceResponse<impl MessageBody>,
+        Error = Error,
+        InitError = (),
+    >,
+> {
+    let cors =
+        Cors::default().allow_any_origin().send_wildcard().allow_any_method().allow_any_header();
+    App::new()
+        .configure(|routes| {
+            operator::routes(routes, &listener);
+            if listener.serves_agents {
+                mcp::routes(routes);
+            }
+        })
+        .default_service(web::to(async || error(StatusCode::NOT_FOUND, "not found")))
+        .app_data(web::Data::new(listener))
+        .wrap(cors.expose_headers([header::WWW_AUTHENTICATE, header::RETRY_AFTER]))
+        .wrap(from_fn(guard_loopback))
+}
+
+async fn guard_loopback(
+    listener: web::Data<Listener>,
+    request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> Result<ServiceResponse<BoxBody>, Error> {
+    Ok(match refusal_of(&listener, request.head()) {
+        Some(reason) => request.into_response(error(StatusCode::FORBIDDEN, reason)),
+        None => next.call(request).await?.map_into_boxed_body(),
+    })
+}
+
+pub fn error(status: StatusCode, error: &str) -> HttpResponse {
+    HttpResponse::build(status).json(json!({ "error": error }))
+}
+
+pub fn header(head: &RequestHead, name: HeaderName) -> Option<&str> {
+    head.headers.get(name)?.to_str().ok()
+}
+
+pub fn bearer(head: &RequestHead) -> Option<&str> {
+    let (scheme, token) = header(head, header::AUTHORIZATION)?.trim().split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// The value of one query parameter. Queries can hold tokens, so they are never logged.
+pub fn parameter(head: &RequestHead, name: &str) -> Option<String> {
+    let mut pairs = url::form_urlencoded::parse(head.uri.query()?.as_bytes());
+    pairs.find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+}

@@ -1,0 +1,131 @@
+//! `relay serve`: opens everything, listens, and on a signal finishes what is in flight.
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use actix_http::HttpService;
+use actix_server::{Server, ServerBuilder};
+use actix_service::{fn_service, map_config};
+use actix_web::dev::AppConfig;
+use anyhow::{Result, anyhow, ensure};
+use remora_actors::Registry;
+use remora_auth::Authenticator;
+use tokio::net::TcpSocket;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::app::{App, Listener};
+use crate::banner::Banner;
+use crate::data_dir::DataDir;
+use crate::settings::{Expose, NetworkMode, Settings};
+use crate::{http, socket};
+
+const BACKLOG: u32 = 8192;
+
+/// How long each of the two steps of stopping may take: answering requests, then storing edits.
+const GRACE: Duration = Duration::from_secs(10);
+const GOODBYES: Duration = Duration::from_secs(1);
+
+pub async fn run(settings: Settings) -> Result<()> {
+    let data_dir = DataDir::create(&settings.storage.path)?;
+    let _lock = data_dir.lock()?;
+    let is_loopback = settings.server.network_mode == NetworkMode::Localhost;
+    let interface = if is_loopback { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
+    let main_port = bind(interface, settings.server.port, "server.port")?;
+    let is_mcp_local = settings.mcp.enabled && settings.mcp.expose == Expose::Local;
+    let mcp_port = is_mcp_local
+        .then(|| bind(Ipv4Addr::LOCALHOST, settings.mcp.port, "mcp.port"))
+        .transpose()?;
+
+    let static_token = is_mcp_local.then(|| data_dir.static_token()).transpose()?;
+    let store = Arc::new(data_dir.open_store()?);
+    let authenticator =
+        Authenticator::start(settings.authentication(), store.clone(), static_token.as_deref())
+            .await?;
+    if let Some(feed) = settings.revocation_feed() {
+        tokio::spawn(feed.follow(authenticator.clone()));
+    }
+    let registry = Registry::start(store.clone(), settings.residency())?;
+    let app = Arc::new(App { settings, authenticator, registry, store, sockets: Arc::default() });
+
+    let banner = Banner {
+        settings: &app.settings,
+        main: main_port.local_addr()?,
+        mcp: mcp_port.as_ref().map(TcpListener::local_addr).transpose()?,
+        static_token: static_token.map(|token| (token, data_dir.static_token_path())),
+    };
+    let serves_agents = app.settings.mcp.enabled && !is_mcp_local;
+    let main = Listener { app: app.clone(), is_loopback, serves_editors: true, serves_agents };
+    let mut server =
+        Server::build().shutdown_signal(stop_signal()?).shutdown_timeout(GRACE.as_secs());
+    server = listen(server, main_port, main)?;
+    if let Some(port) = mcp_port {
+        let local = Listener {
+            app: app.clone(),
+            is_loopback: true,
+            serves_editors: false,
+            serves_agents: true,
+        };
+        server = listen(server, port, local)?;
+    }
+    print!("{banner}");
+    server.run().await?;
+
+    let is_stored = tokio::time::timeout(GRACE, app.registry.shutdown()).await.is_ok();
+    ensure!(is_stored, "Storage did not answer in time; editors will send their last edits again.");
+    let since = Instant::now();
+    while Arc::strong_count(&app.sockets) > 1 && since.elapsed() < GOODBYES {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    Ok(())
+}
+
+fn bind(interface: Ipv4Addr, port: u16, setting: &str) -> Result<TcpListener> {
+    let address = SocketAddr::from((interface, port));
+    let listener = TcpSocket::new_v4().and_then(|socket| {
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)?.into_std()
+    });
+    listener.map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => {
+            anyhow!("Port {port} is already in use; stop what holds it, or change {setting}.")
+        }
+        _ => anyhow!("The relay cannot listen on {address} ({setting}): {error}."),
+    })
+}
+
+/// Serves routes through actix-web, and takes the connection itself for a WebSocket.
+fn listen(server: ServerBuilder, port: TcpListener, listener: Listener) -> Result<ServerBuilder> {
+    let (address, stopping) = (port.local_addr()?, server.graceful_shutdown_signal());
+    Ok(server.listen(address.to_string(), port, move || {
+        let (for_sockets, stopping) = (listener.clone(), stopping.clone());
+        HttpService::build()
+            .tcp_nodelay(true)
+            // Longer than clients and balancers keep a connection, so that we never close one in use.
+            .keep_alive(Duration::from_secs(75))
+            .client_disconnect_timeout(Duration::from_secs(1))
+            .graceful_shutdown_signal(move || {
+                let stopping = stopping.clone();
+                async move { stopping.notified().await }
+            })
+            .upgrade(fn_service(move |(request, framed)| {
+                socket::upgrade(for_sockets.clone(), request, framed)
+            }))
+            .h1(map_config(http::routes(listener.clone()), move |()| AppConfig::new(address)))
+            .tcp()
+    })?)
+}
+
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::info!("stopping");
+    })
+}

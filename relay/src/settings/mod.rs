@@ -1,0 +1,216 @@
+//! The settings, and what they mean for each part of the relay.
+
+mod sources;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use remora_auth::{OutsideIssuer, RevocationFeed};
+use remora_protocol::{Chunk, MAX_MESSAGE_BYTES};
+use serde::Deserialize;
+use url::Url;
+
+pub use sources::{DEFAULTS, Flags};
+
+use crate::http::is_loopback_host;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub server: Server,
+    pub storage: Storage,
+    pub auth: Auth,
+    pub mcp: Mcp,
+    pub tenancy: Tenancy,
+    sync: Sync,
+    permissions: Permissions,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Server {
+    pub port: u16,
+    pub network_mode: NetworkMode,
+    pub allowed_hosts: Vec<String>,
+    pub allowed_origins: Vec<String>,
+    pub socket_timeout_secs: u32,
+}
+
+#[derive(Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum NetworkMode {
+    Localhost,
+    Lan,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Storage {
+    pub path: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Auth {
+    pub issuer: Option<String>,
+    jwks_url: Option<String>,
+    audience: String,
+    pub resource: Option<String>,
+    pub revocation_push_bearer: Option<String>,
+    revocation_polling_url: Option<String>,
+    revocation_polling_bearer: Option<String>,
+    revocation_polling_interval_seconds: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mcp {
+    pub enabled: bool,
+    pub expose: Expose,
+    pub port: u16,
+    pub max_body_bytes: usize,
+}
+
+#[derive(Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Expose {
+    Local,
+    Public,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tenancy {
+    mode: TenancyMode,
+    workspace_id: String,
+    region: String,
+    pub limits: Limits,
+}
+
+#[derive(Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+enum TenancyMode {
+    Dedicated,
+    Shared,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    pub max_ws_payload_bytes: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sync {
+    unload_after_secs: u32,
+    doc_cache_max_bytes: usize,
+    history_days: u16,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Permissions {
+    enforce_private_docs: bool,
+}
+
+impl Settings {
+    pub fn load(flags: &Flags) -> Result<Self> {
+        let settings = sources::read(flags)?;
+        settings.check()?;
+        Ok(settings)
+    }
+
+    pub fn authentication(&self) -> remora_auth::Settings {
+        let Self { auth, tenancy, permissions, .. } = self;
+        let outside = auth.issuer.clone().zip(auth.jwks_url.clone());
+        remora_auth::Settings {
+            outside: outside.map(|(name, jwks_url)| OutsideIssuer { name, jwks_url }),
+            audiences: [auth.audience.clone()].into_iter().chain(auth.resource.clone()).collect(),
+            tenancy: match tenancy.mode {
+                TenancyMode::Dedicated => {
+                    remora_auth::Tenancy::Dedicated(tenancy.workspace_id.clone())
+                }
+                TenancyMode::Shared => remora_auth::Tenancy::Shared,
+            },
+            region: tenancy.region.clone(),
+            are_documents_private: permissions.enforce_private_docs,
+        }
+    }
+
+    pub fn revocation_feed(&self) -> Option<RevocationFeed> {
+        Some(RevocationFeed {
+            url: self.auth.revocation_polling_url.clone()?,
+            bearer: self.auth.revocation_polling_bearer.clone()?,
+            interval: Duration::from_secs(
+                self.auth.revocation_polling_interval_seconds.max(1).into(),
+            ),
+        })
+    }
+
+    pub fn residency(&self) -> remora_actors::Settings {
+        let Sync { unload_after_secs, doc_cache_max_bytes, history_days } = self.sync;
+        remora_actors::Settings {
+            unload_after: Duration::from_secs(unload_after_secs.into()),
+            memory_budget: if doc_cache_max_bytes == 0 { usize::MAX } else { doc_cache_max_bytes },
+            history: Duration::from_hours(24 * u64::from(history_days)),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let Self { server, auth, tenancy, mcp, .. } = self;
+        for (names, first, second) in [
+            ("auth.issuer and auth.jwks_url", &auth.issuer, &auth.jwks_url),
+            (
+                "auth.revocation_polling_url and auth.revocation_polling_bearer",
+                &auth.revocation_polling_url,
+                &auth.revocation_polling_bearer,
+            ),
+        ] {
+            ensure!(
+                first.is_some() == second.is_some(),
+                "The settings {names} go together; set both or neither."
+            );
+        }
+        for (name, url) in
+            [("jwks_url", &auth.jwks_url), ("revocation_polling_url", &auth.revocation_polling_url)]
+        {
+            let is_secure = |url: Url| {
+                url.scheme() == "https"
+                    || (url.scheme() == "http" && url.host_str().is_some_and(is_loopback_host))
+            };
+            if url.as_ref().is_some_and(|url| !Url::parse(url).is_ok_and(is_secure)) {
+                bail!("The setting auth.{name} must be an https URL, or an http one on loopback.");
+            }
+        }
+        let hears_revocations =
+            auth.revocation_push_bearer.is_some() || auth.revocation_polling_url.is_some();
+        ensure!(
+            tenancy.mode == TenancyMode::Dedicated || auth.issuer.is_none() || hears_revocations,
+            "Shared tenancy with an outside issuer needs auth.revocation_push_bearer or auth.revocation_polling_url."
+        );
+        ensure!(
+            remora_auth::is_workspace_id(&tenancy.workspace_id),
+            "The setting tenancy.workspace_id must have 1 to 64 bytes, and no /, \\, .. or control character."
+        );
+        let (least, most) = (Chunk::MESSAGE_BYTES, MAX_MESSAGE_BYTES);
+        ensure!(
+            (least..=most).contains(&tenancy.limits.max_ws_payload_bytes),
+            "The setting tenancy.limits.max_ws_payload_bytes must be from {least} to {most}."
+        );
+        ensure!(
+            server.socket_timeout_secs > 0,
+            "The setting server.socket_timeout_secs must be at least 1."
+        );
+        ensure!(
+            !mcp.enabled
+                || mcp.expose == Expose::Public
+                || mcp.port != server.port
+                || mcp.port == 0,
+            "The settings server.port and mcp.port are both {}; change one of them.",
+            mcp.port
+        );
+        Ok(())
+    }
+}

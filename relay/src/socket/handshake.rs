@@ -1,0 +1,119 @@
+//! The HTTP half of a socket. Upgrades bypass routing and middleware, so all checks are made here.
+//!
+//! Whatever can be refused is refused before the upgrade: accepting and then closing resets a
+//! client's backoff.
+
+use std::sync::Arc;
+
+use actix_codec::Framed;
+use actix_http::{Request, RequestHead, StatusCode, h1, header, ws};
+use percent_encoding::percent_decode_str;
+use remora_actors::{Document, Need};
+use remora_auth::{AuthError, Caller};
+use remora_protocol::{DOCUSHARK_VERSION, Refusal};
+use remora_store::{Address, Level};
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+
+use super::connection::{self, Start};
+use crate::app::{App, Listener};
+use crate::http::{bearer, parameter, refusal_of};
+
+/// A status, and the text that goes with it.
+struct Rejection(u16, String);
+
+impl From<Refusal> for Rejection {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal.code.http_status(), refusal.to_string())
+    }
+}
+
+impl From<AuthError> for Rejection {
+    fn from(error: AuthError) -> Self {
+        let status = match error {
+            AuthError::Invalid(_) => 401,
+            AuthError::Forbidden => 403,
+            AuthError::Unavailable => 503,
+        };
+        Self(status, error.to_string())
+    }
+}
+
+pub async fn upgrade(
+    listener: Listener,
+    request: Request,
+    framed: Framed<TcpStream, h1::Codec>,
+) -> actix_web::Result<()> {
+    let parts = framed.into_parts();
+    let (mut stream, head) = (parts.io, request.head());
+    stream.write_all(&parts.write_buf).await?;
+    let (document_id, start) = match admit(&listener, head).await {
+        Ok(admitted) => admitted,
+        Err(Rejection(status, text)) => {
+            let status = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
+            let headers = format!(
+                "content-type: text/plain; charset=utf-8\r\ncontent-length: {}",
+                text.len()
+            );
+            let response =
+                format!("HTTP/1.1 {status}\r\nconnection: close\r\n{headers}\r\n\r\n{text}");
+            return Ok(stream.write_all(response.as_bytes()).await?);
+        }
+    };
+    let key = head.headers.get(header::SEC_WEBSOCKET_KEY).map_or(&[][..], |key| key.as_bytes());
+    let accepted =
+        b"HTTP/1.1 101 Switching Protocols\r\nupgrade: websocket\r\nconnection: upgrade\r\n";
+    stream
+        .write_all(
+            &[&accepted[..], b"sec-websocket-accept: ", &ws::hash_key(key), b"\r\n\r\n"].concat(),
+        )
+        .await?;
+
+    let (app, stream, early) =
+        (listener.app.clone(), stream.into_std()?, parts.read_buf[..].into());
+    listener.app.registry.arbiter(&document_id).spawn(connection::serve(app, stream, early, start));
+    Ok(())
+}
+
+/// The document that the socket is for, as far as the URL tells, and how it begins.
+async fn admit(listener: &Listener, head: &RequestHead) -> Result<(String, Start), Rejection> {
+    if let Some(reason) = refusal_of(listener, head) {
+        return Err(Rejection(403, reason.to_owned()));
+    }
+    ws::verify_handshake(head).map_err(|error| Rejection(400, error.to_string()))?;
+    match head.uri.path().strip_prefix("/ws").filter(|_| listener.serves_editors) {
+        Some("" | "/") => {
+            if parameter(head, "protocolVersion")
+                .is_some_and(|it| it.parse() != Ok(DOCUSHARK_VERSION))
+            {
+                let text = format!(
+                    "ERR_PROTOCOL_VERSION_MISMATCH: this relay speaks version {DOCUSHARK_VERSION}."
+                );
+                return Err(Rejection(426, text));
+            }
+            Ok((parameter(head, "doc").unwrap_or_default(), Start::DocuShark))
+        }
+        Some(path) if path.starts_with('/') => {
+            let id = percent_decode_str(&path[1..]).decode_utf8();
+            let id = id.map_err(|_| Refusal::invalid("the document id is not UTF-8."))?;
+            let (caller, document) = open(&listener.app, head, &id).await?;
+            Ok((id.into_owned(), Start::YWebsocket(caller, document)))
+        }
+        _ => Err(Rejection(404, "Sockets are at /ws and /ws/<docId>, on server.port.".to_owned())),
+    }
+}
+
+async fn open(
+    app: &App,
+    head: &RequestHead,
+    id: &str,
+) -> Result<(Arc<Caller>, Document), Rejection> {
+    let token = parameter(head, "token").or_else(|| bearer(head).map(str::to_owned));
+    let token =
+        token.ok_or_else(|| Rejection(401, "Add ?token= from `relay token create`.".to_owned()))?;
+    let caller = app.authenticator.caller(&token).await?;
+    let document =
+        app.registry.open(Address { workspace: caller.workspace.clone(), id: id.into() })?;
+    document.admit(caller.clone(), Need::Creatable(Level::View)).await?;
+    Ok((caller, document))
+}
