@@ -64,7 +64,8 @@ impl TokenSink for Limiter {
             Token::ParseError(_) => TokenSinkResult::Continue,
             Token::TagToken(tag) if tag.kind == TagKind::StartTag && !self.has_room() => {
                 self.was_cut.set(true);
-                TokenSinkResult::Continue
+                // The tag may have been all that stood between two words.
+                self.builder.process_token(Token::CharacterTokens(" ".into()), line)
             }
             _ => self.builder.process_token(token, line),
         }

@@ -130,6 +130,9 @@ impl Reader {
         };
         if matches!(fate, Fate::Unwrapped | Fate::UnwrappedBlock | Fate::Removed) {
             if fate == Fate::Removed || is_hollow() {
+                if fate == Fate::UnwrappedBlock {
+                    self.flow.end_line();
+                }
                 let reason = format!("<{tag}> has no text for a reader, and was removed.");
                 return self.report(Action::RemovedElement, tag, reason);
             }

@@ -29,7 +29,7 @@ pub fn read(markdown: &str) -> (Vec<Block>, Fixes) {
     let arena = Arena::new();
     let root = comrak::parse_document(&arena, markdown, &options);
     let state =
-        State { lines: markdown.lines().collect(), tags: Tags::of(root), fixes: Fixes::default() };
+        State { lines: markdown.lines().collect(), tags: Tags::of(root), ..State::default() };
     let mut rendered = String::with_capacity(markdown.len() * 5 / 4);
     let state = format_document_with_formatter(
         root,
@@ -45,9 +45,11 @@ pub fn read(markdown: &str) -> (Vec<Block>, Fixes) {
     (blocks, fixes)
 }
 
+#[derive(Default)]
 struct State<'a> {
     lines: Vec<&'a str>,
     tags: Tags,
+    is_in_anchor: bool,
     fixes: Fixes,
 }
 
@@ -72,6 +74,8 @@ fn render(
             out.escape(code.literal.strip_suffix('\n').unwrap_or(&code.literal))?;
             out.write_str("</code></pre>")?;
         }
+        // A bare address in the text of an `<a>` must not take over that link.
+        (NodeValue::Link(_), _) if out.user.is_in_anchor => {}
         // Addresses stay as they were typed, without percent-encoding.
         (NodeValue::Link(link), true) => {
             out.write_str("<a href=\"")?;
@@ -101,6 +105,7 @@ fn render(
             }
         }
         (NodeValue::Paragraph, false) => {
+            out.user.is_in_anchor = false;
             out.write_str(if is_title(node) { "</strong></p>" } else { "</p>" })?;
         }
         (NodeValue::FootnoteReference(footnote), true) => footnote_label(out, &footnote.name)?,
@@ -165,7 +170,12 @@ fn text_with_fields(out: &mut Out<'_, '_, '_>, mut text: &str) -> fmt::Result {
 
 fn inline_html(out: &mut Out<'_, '_, '_>, node: Ast<'_>, tag: &str) -> fmt::Result {
     match out.user.tags.reading(node, tag) {
-        Reading::Html => return out.write_str(tag),
+        Reading::Html => {
+            if tag.starts_with("<a ") || tag == "</a>" {
+                out.user.is_in_anchor = tag.contains("href") && out.user.tags.closes("a");
+            }
+            return out.write_str(tag);
+        }
         Reading::TypeArgument => {}
         Reading::Placeholder => {
             let reason = format!("{tag} is never closed, so it was kept as text.");

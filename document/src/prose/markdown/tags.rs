@@ -19,6 +19,7 @@ pub enum Reading {
 }
 
 /// The names that have a closing tag somewhere in a document, as they were typed.
+#[derive(Default)]
 pub struct Tags(HashSet<String>);
 
 impl Tags {
@@ -36,6 +37,10 @@ impl Tags {
         Self(closed)
     }
 
+    pub fn closes(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+
     pub fn reading(&self, node: Ast<'_>, tag: &str) -> Reading {
         const NEED_NO_CLOSING: [&str; 8] = ["br", "hr", "wbr", "p", "li", "tr", "td", "th"];
 
@@ -47,8 +52,7 @@ impl Tags {
         });
         // In `List<B>`, the capital keeps it apart from a `<b>` elsewhere.
         let spelling = if follows_a_word && lower != "br" { name } else { &lower };
-        let is_closed =
-            self.0.contains(name) || (html::is_element(spelling) && self.0.contains(spelling));
+        let is_closed = self.closes(name) || (html::is_element(spelling) && self.closes(spelling));
         if !is_bare || is_closed || NEED_NO_CLOSING.contains(&spelling) {
             Reading::Html
         } else if follows_a_word {
