@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use remora_auth::{OutsideIssuer, RevocationFeed};
 use remora_protocol::{Chunk, MAX_MESSAGE_BYTES};
-use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 pub use sources::{DEFAULTS, Flags};
@@ -31,6 +32,7 @@ pub struct Settings {
 #[serde(deny_unknown_fields)]
 pub struct Server {
     pub port: u16,
+    #[serde(deserialize_with = "choice")]
     pub network_mode: NetworkMode,
     pub allowed_hosts: Vec<String>,
     pub allowed_origins: Vec<String>,
@@ -67,6 +69,7 @@ pub struct Auth {
 #[serde(deny_unknown_fields)]
 pub struct Mcp {
     pub enabled: bool,
+    #[serde(deserialize_with = "choice")]
     pub expose: Expose,
     pub port: u16,
     pub max_body_bytes: usize,
@@ -82,6 +85,7 @@ pub enum Expose {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tenancy {
+    #[serde(deserialize_with = "choice")]
     mode: TenancyMode,
     workspace_id: String,
     region: String,
@@ -113,6 +117,11 @@ struct Sync {
 #[serde(deny_unknown_fields)]
 struct Permissions {
     enforce_private_docs: bool,
+}
+
+/// One of an enum's names, in any case. Unlike config's own, serde's error lists the others.
+fn choice<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<T, D::Error> {
+    T::deserialize(String::deserialize(source)?.to_lowercase().into_deserializer())
 }
 
 impl Settings {
