@@ -1,0 +1,50 @@
+// The load generator, on loads small enough for a test. It checks each run's outcome itself.
+
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
+
+import * as prng from 'lib0/prng';
+
+import { binary, run, temporaryDirectory } from './support/relay.js';
+
+const loadtest = (...args) => run(binary('loadtest'), args);
+
+function randomTrace(length) {
+  const [random, chars] = [prng.create(1), []];
+  const txns = Array.from({ length }, () => {
+    const at = prng.uint32(random, 0, chars.length);
+    const deleted = Math.min(prng.uint32(random, 0, 1), chars.length - at);
+    const inserted = prng.oneOf(random, ['a', 'word ', '\n\n', '<&', '世界', '😀', '']);
+    chars.splice(at, deleted, ...inserted);
+    return { patches: [[at, deleted, inserted]] };
+  });
+  return { startContent: '', endContent: chars.join(''), txns };
+}
+
+function replay(trace) {
+  const file = join(temporaryDirectory(), 'trace.json.gz');
+  writeFileSync(file, gzipSync(JSON.stringify(trace)));
+  return loadtest('trace', file);
+}
+
+test('a trace ends with its text and every agent edit, on every client and after a crash', async () => {
+  const { code, stdout, stderr } = await replay(randomTrace(3000));
+
+  assert.equal(code, 0, stderr);
+  assert.match(stdout, /^3000 transactions and [1-9]\d* agent edits/);
+});
+
+test('a trace that reaches past its text is refused', async () => {
+  const { stderr } = await replay({ startContent: '', endContent: '', txns: [{ patches: [[5, 0, 'a']] }] });
+  assert.match(stderr, /transaction 1 of the trace/);
+});
+
+test('rooms delivers every edit, and all replicas agree', async () => {
+  const { code, stdout, stderr } = await loadtest('rooms', '--documents=10', '--seconds=1', '--runs=1');
+
+  assert.equal(code, 0, stderr);
+  assert.match(stdout, /\| Remora \| 250 \|/);
+});

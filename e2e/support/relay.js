@@ -1,0 +1,111 @@
+// Runs the real binary, on ports of the system's choosing and a data directory of its own.
+
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after } from 'node:test';
+import { fileURLToPath } from 'node:url';
+
+import { Agent } from './agent.js';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+export const binary = (name) => join(process.env.REMORA_BIN_DIR ?? join(root, 'target/debug'), name);
+
+const cleanups = [];
+after(async () => {
+  for (const cleanup of cleanups.toReversed()) await cleanup();
+});
+
+/** Runs `cleanup` when the test file is done. */
+export const atExit = (cleanup) => cleanups.push(cleanup);
+
+export function temporaryDirectory() {
+  const directory = mkdtempSync(join(tmpdir(), 'remora-'));
+  atExit(() => rmSync(directory, { recursive: true, force: true }));
+  return directory;
+}
+
+/** Runs a command to its end. */
+export function run(file, args, { env, ...options } = {}) {
+  return new Promise((resolve) => {
+    const settings = { env: { ...process.env, ...env }, maxBuffer: 1 << 28, ...options };
+    execFile(file, args, settings, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    );
+  });
+}
+
+export class Relay {
+  log = '';
+
+  /** `settings` is the text of relay.toml. */
+  static async start({ env = {}, settings, args = [] } = {}) {
+    const relay = Object.assign(new Relay(), { directory: temporaryDirectory(), args });
+    relay.env = { RELAY_PORT: '0', RELAY_MCP_PORT: '0', ...env };
+    if (settings) writeFileSync(join(relay.directory, 'relay.toml'), settings);
+    atExit(() => relay.stop('SIGKILL'));
+    await relay.start();
+    return relay;
+  }
+
+  async start() {
+    const env = { ...process.env, ...this.env };
+    this.process = spawn(binary('relay'), this.args, { cwd: this.directory, env });
+    this.exited = once(this.process, 'close');
+    this.process.stderr.on('data', (text) => (this.log += text));
+    this.banner = await new Promise((resolve, reject) => {
+      let text = '';
+      this.process.stdout.on('data', (more) => (text += more).includes('dialect') && resolve(text));
+      this.exited.then(() => reject(new Error(this.log)), reject);
+    });
+    const port = this.banner.match(/listening on [\d.]+:(\d+)/)[1];
+    this.url = `http://127.0.0.1:${port}`;
+    this.socketUrl = `ws://127.0.0.1:${port}/ws`;
+    this.mcpUrl = this.banner.match(/http:\S+\/mcp/)?.[0];
+    // A restart comes back where its clients expect it.
+    this.env.RELAY_PORT = port;
+    if (this.mcpUrl) this.env.RELAY_MCP_PORT = new URL(this.mcpUrl).port;
+  }
+
+  /** Returns the exit code. */
+  async stop(signal = 'SIGTERM') {
+    this.process.kill(signal);
+    return (await this.exited)[0];
+  }
+
+  async restart(signal) {
+    await this.stop(signal);
+    await this.start();
+  }
+
+  get staticToken() {
+    return readFileSync(join(this.directory, 'data/mcp_token'), 'utf8');
+  }
+
+  command(...args) {
+    return run(binary('relay'), args, { cwd: this.directory, env: this.env });
+  }
+
+  async token(name, ...flags) {
+    const { code, stdout, stderr } = await this.command('token', 'create', '--name', name, ...flags);
+    if (code !== 0) throw new Error(stderr);
+    return stdout.trim();
+  }
+
+  async agent(token = this.staticToken) {
+    const agent = await Agent.connect(this.mcpUrl, token);
+    atExit(() => agent.close());
+    return agent;
+  }
+
+  /** Posts to /mcp with no client in between. */
+  post(body, { token = this.staticToken, headers, query = '' } = {}) {
+    return fetch(this.mcpUrl + query, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+    });
+  }
+}
