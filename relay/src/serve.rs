@@ -113,7 +113,8 @@ fn listen(server: ServerBuilder, port: TcpListener, listener: Listener) -> Resul
             .upgrade(fn_service(move |(request, framed)| {
                 socket::upgrade(for_sockets.clone(), request, framed)
             }))
-            .h1(map_config(http::routes(listener.clone()), move |()| AppConfig::new(address)))
+            // Not `h1`, whose service leaves Nagle's algorithm on.
+            .finish(map_config(http::routes(listener.clone()), move |()| AppConfig::new(address)))
             .tcp()
     })?)
 }
