@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Why a tool call or a socket was refused. Displays as `ERR_…`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE", prefix = "ERR_")]
 #[expect(missing_docs, reason = "each code is explained in docs/errors.md")]
 pub enum Code {
@@ -11,28 +13,70 @@ pub enum Code {
     AnchorEmpty,
     AnchorNotFound,
     AnchorRange,
+    #[strum(serialize = "BAD_BASE64")]
+    BadBase64,
+    BadBlobRef,
+    BadFileName,
+    BadSource,
+    BadUrl,
     BaseUnknown,
+    BlockNotFound,
+    CellAttr,
+    CellRange,
+    CursorStale,
     Deleted,
     DeleteForbidden,
+    DocTooLarge,
     EditForbidden,
+    FetchFailed,
+    FileNotFound,
+    FileTooLarge,
+    FileTooLargeForInline,
     IdAmbiguous,
     IdAnchorMismatch,
+    IdempotencyConflict,
+    IdIndexMismatch,
     IdNotFound,
+    IngestNotConfigured,
+    InsertEmpty,
     Internal,
     InvalidArguments,
+    LastPage,
     Malformed,
     MergeConflict,
+    MergePartialSpan,
+    MergeSingleCell,
     MessageTooLarge,
+    MoveCrossContext,
+    MoveIntoSelf,
+    MoveSelf,
     NotAuthenticated,
     PageNotFound,
     ProseTooLarge,
+    QuotaExceeded,
+    RateLimit,
+    ReferenceCited,
+    ReferenceNotFound,
     Restarting,
+    SkillNotFound,
+    SplitNotMerged,
     StaleWrite,
+    StorageQuota,
     StoreUnavailable,
+    TableAmbiguous,
+    TableHasMerges,
+    TableIndex,
+    TableLastColumn,
+    TableLastRow,
+    TableNotFound,
     TargetMissing,
+    TargetNotInTable,
+    TextAmbiguous,
+    TextNotFound,
     TooSlow,
     UnknownDoc,
     UnknownTool,
+    UrlNotAllowed,
     ViewForbidden,
 }
 
@@ -40,6 +84,21 @@ impl Code {
     /// Whether the fault is the relay's, and likely to be over soon.
     pub fn is_passing(self) -> bool {
         matches!(self, Self::Restarting | Self::StoreUnavailable)
+    }
+
+    /// Whether the fault is in the request itself, and not in a race, a rate or another machine.
+    pub fn is_about_the_request(self) -> bool {
+        use Code::*;
+        !self.is_passing()
+            && !matches!(
+                self,
+                MergeConflict
+                    | StaleWrite
+                    | IdempotencyConflict
+                    | RateLimit
+                    | FetchFailed
+                    | Internal
+            )
     }
 
     /// The WebSocket close code. y-websocket stops reconnecting after 4400 to 4499, so those are
@@ -76,7 +135,7 @@ pub trait Coded: fmt::Display {
 }
 
 /// Any [`Coded`] error, reduced to what is sent.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Refusal {
     /// For programs.
     pub code: Code,
@@ -93,6 +152,11 @@ impl Refusal {
     /// Arguments that do not fit the operation.
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidArguments, message)
+    }
+
+    /// The same, about one part of a call.
+    pub fn within(self, part: impl fmt::Display) -> Self {
+        Self { message: format!("{part}: {}", self.message), ..self }
     }
 }
 
