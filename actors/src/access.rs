@@ -15,6 +15,17 @@ pub trait Principal: Send + Sync {
     fn level(&self, sharing: &Sharing) -> Level;
     /// Whether it may create documents.
     fn may_create(&self) -> bool;
+    /// How far its tool calls may make things grow.
+    fn limits(&self) -> Limits;
+}
+
+/// Limits on storage, in bytes. They refuse tool calls and uploads, and never typing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    /// For the whole workspace.
+    pub quota: Option<u64>,
+    /// For one document.
+    pub document: Option<u64>,
 }
 
 /// What a caller wants of a document.
@@ -26,7 +37,7 @@ pub enum Need {
     Creatable(Level),
 }
 
-/// Why a document cannot be used. All but the last three are final.
+/// Why a document cannot be used. All but the last four are final.
 #[derive(Clone, Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum Denied {
@@ -40,6 +51,12 @@ pub enum Denied {
     MayNotEdit,
     #[error("Only the document's owner, or an owner of the workspace, may do this.")]
     NotOwner,
+    #[error("The workspace's storage quota is exceeded; delete something, or ask for more room.")]
+    OverQuota,
+    #[error("The document would have {0} bytes, and may have {1}; put the rest in another one.")]
+    TooLarge(u64, u64),
+    #[error("A call with this idempotencyKey is still running; send it again in a second.")]
+    KeyInUse,
     #[error("Storage is not answering; try again in a moment.")]
     Unavailable,
     #[error("The document is being reloaded; try again.")]
@@ -75,6 +92,9 @@ impl Coded for Denied {
             Self::MayNotEdit => Code::EditForbidden,
             Self::NotOwner => Code::DeleteForbidden,
             Self::Unavailable | Self::Interrupted => Code::StoreUnavailable,
+            Self::OverQuota => Code::StorageQuota,
+            Self::TooLarge(..) => Code::DocTooLarge,
+            Self::KeyInUse => Code::IdempotencyConflict,
             Self::Restarting => Code::Restarting,
         }
     }

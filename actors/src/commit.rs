@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use actix::{Addr, ArbiterHandle};
 use foldhash::HashMap;
-use remora_store::{Documents, Entry, Position};
+use remora_store::{Appended, Documents, Entry};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -90,7 +90,7 @@ async fn run(
     }
 }
 
-async fn append(store: &dyn Documents, entries: Arc<[Entry]>) -> Vec<Option<Position>> {
+async fn append(store: &dyn Documents, entries: Arc<[Entry]>) -> Vec<Appended> {
     let mut pause = FIRST_RETRY;
     loop {
         match store.append(entries.clone()).await {
@@ -105,13 +105,16 @@ async fn append(store: &dyn Documents, entries: Arc<[Entry]>) -> Vec<Option<Posi
 }
 
 /// Tells each actor once, so that it can send the whole batch in one write.
-fn report(actors: Vec<Addr<DocumentActor>>, positions: Vec<Option<Position>>) {
+fn report(actors: Vec<Addr<DocumentActor>>, outcomes: Vec<Appended>) {
     #[expect(clippy::mutable_key_type, reason = "an address hashes by identity")]
     let mut reports: HashMap<_, Committed> = HashMap::default();
-    for (actor, position) in actors.into_iter().zip(positions) {
-        let report = reports.entry(actor).or_insert(Committed { entries: 0, head: position });
+    for (actor, outcome) in actors.into_iter().zip(outcomes) {
+        let report = reports.entry(actor).or_default();
         report.entries += 1;
-        report.head = report.head.and(position);
+        match outcome {
+            Ok(position) => report.head = position,
+            Err(rejected) => report.rejected = Some(rejected),
+        }
     }
     for (actor, report) in reports {
         actor.do_send(report);

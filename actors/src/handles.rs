@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use remora_protocol::{DocumentMessage, Refusal};
-use remora_store::now;
+use remora_store::{Receipt, now};
 use serde_json::Value;
 use tokio::sync::{Semaphore, oneshot};
 
@@ -22,6 +22,20 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 const SOCKET_WINDOW: usize = 1 << 20;
 
 static NEXT_SOCKET: AtomicU64 = AtomicU64::new(0);
+
+/// A tool call on one document.
+pub struct Request {
+    /// Who makes it.
+    pub principal: Arc<dyn Principal>,
+    /// What they must be allowed.
+    pub need: Need,
+    /// The operation's name, for the log.
+    pub name: &'static str,
+    /// Its work.
+    pub job: Job,
+    /// A receipt to commit together with its write, once the answer is put in.
+    pub receipt: Option<Receipt>,
+}
 
 /// A handle on one document, which stays resident while any exists.
 #[derive(Clone)]
@@ -52,23 +66,21 @@ impl Document {
         self.ask(Admit(principal, need)).await.map(drop)
     }
 
-    /// Runs a tool's `job`, and answers once all that it read and wrote is on disk.
-    pub async fn call(
-        &self,
-        principal: Arc<dyn Principal>,
-        need: Need,
-        name: &'static str,
-        job: Job,
-    ) -> Result<Value, Refusal> {
+    /// Runs a tool's job, and answers once all that it read and wrote is on disk.
+    pub async fn call(&self, request: Request) -> Result<Value, Refusal> {
         let (reply, answer) = oneshot::channel();
-        self.actor().do_send(Call { principal, need, name, job, reply });
+        self.actor().do_send(Call { request, reply });
         let answer = tokio::time::timeout(CALL_TIMEOUT, answer).await;
         answer.ok().and_then(Result::ok).ok_or(Denied::Interrupted)?
     }
 
     /// Deletes it for good, and closes its sockets.
-    pub async fn delete(&self, principal: Arc<dyn Principal>) -> Result<(), Refusal> {
-        self.ask(Delete(principal)).await
+    pub async fn delete(
+        &self,
+        principal: Arc<dyn Principal>,
+        receipt: Option<Receipt>,
+    ) -> Result<(), Refusal> {
+        self.ask(Delete(principal, receipt)).await
     }
 
     async fn ask<M, T>(&self, message: M) -> Result<T, Refusal>

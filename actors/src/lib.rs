@@ -13,12 +13,14 @@ mod bases;
 mod commit;
 mod handles;
 mod presence;
+mod rates;
 mod registry;
 mod room;
 mod session;
 
-pub use access::{Denied, Need, Principal};
-pub use handles::{Document, Membership};
+pub use access::{Denied, Limits, Need, Principal};
+pub use handles::{Document, Membership, Request};
+pub use rates::{Bucket, Buckets, Rate, Rates};
 pub use registry::{Registry, Settings};
 pub use room::Peer;
 pub use session::{Job, Session};

@@ -12,7 +12,7 @@ use foldhash::fast::RandomState;
 use remora_protocol::Refusal;
 use remora_store::{Address, Documents, Millis, now};
 
-use crate::actor::{DocumentActor, Shutdown, Sweep};
+use crate::actor::{DocumentActor, Measure, Shutdown, Sweep};
 use crate::commit::Committer;
 use crate::{Denied, Document};
 
@@ -95,6 +95,19 @@ impl Registry {
     /// The thread on which documents with this id live. A socket served there wakes no other.
     pub fn arbiter(&self, document_id: &str) -> &ArbiterHandle {
         &self.0.arbiters[self.0.placement.hash_one(document_id) as usize % self.0.arbiters.len()]
+    }
+
+    /// Brings the catalogue's sizes up to date with what has been typed in a workspace.
+    pub async fn measure(&self, workspace: &str) {
+        let residents = self.0.residents.iter().filter(|it| *it.key().workspace == *workspace);
+        let measure = |document: &Document| {
+            let (reply, done) = tokio::sync::oneshot::channel();
+            document.actor().do_send(Measure(reply));
+            done
+        };
+        for done in Vec::from_iter(residents.map(|document| measure(&document))) {
+            _ = done.await;
+        }
     }
 
     /// How many documents are in memory.

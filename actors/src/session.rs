@@ -1,7 +1,10 @@
 //! What a tool call is given to work with.
 
+use std::ops::Range;
+
 use remora_document::Edit;
-use remora_document::prose::{Basis, Page, ProseError, Rewritten};
+use remora_document::prose::schema::MAX_DEPTH;
+use remora_document::prose::{Basis, Belief, Block, Page, ProseError, Rewritten};
 use remora_protocol::Refusal;
 use remora_store::{BaseSource, Millis};
 
@@ -21,7 +24,7 @@ pub struct Session<'s, 'e, 'doc> {
     pub now: Millis,
     /// The time of the document's last change.
     pub modified_at: Millis,
-    pub(crate) histories: &'s Histories,
+    pub(crate) histories: &'s mut Histories,
     pub(crate) notes: &'s mut Notes,
 }
 
@@ -32,6 +35,8 @@ pub struct Notes {
     pub seen: Vec<(String, Seen)>,
     /// Pages that must not have changed by the time the write is queued.
     pub expected: Vec<String>,
+    /// Whether the run is only to learn the document's size.
+    pub is_measurement: bool,
 }
 
 impl Session<'_, '_, '_> {
@@ -45,25 +50,53 @@ impl Session<'_, '_, '_> {
         self.histories.get(page_id)?.version(revision, self.now)
     }
 
-    /// Records that the answer shows the caller this version of a page.
+    /// Records that the answer tells the caller of this whole version of a page.
     pub fn remember(&mut self, page_id: &str, source: BaseSource, page: Page) {
-        self.notes.seen.push((page_id.to_owned(), Seen { page, source, at: self.now }));
+        self.note(page_id, source, page, false);
+    }
+
+    /// Records that the answer shows these blocks of a page. The rest of the base stays as it is.
+    pub fn show(&mut self, page_id: &str, page: &Page, blocks: Range<usize>) {
+        let basis = self.basis(page_id).unwrap_or(Basis { is_partial: true, ..Basis::default() });
+        let base = basis.after_reading(page, blocks);
+        let is_partial = basis.is_partial && base != *page;
+        if basis.is_partial {
+            self.note(page_id, BaseSource::Sent, basis.widened_to(&base), is_partial);
+        }
+        self.note(page_id, BaseSource::Read, base, is_partial);
     }
 
     /// Writes a page, and records what the caller knows of it from then on.
-    pub fn write_prose(&mut self, page_id: &str, written: &Rewritten) -> Page {
+    pub fn write_prose(&mut self, page_id: &str, written: Rewritten) -> Result<Page, ProseError> {
+        let deepest = self.edit.prose(page_id).tally().height.max(MAX_DEPTH as u32);
         let page = self.edit.set_prose(page_id, &written.page);
-        match &written.believed {
-            Some(believed) if *believed == *page => {
-                self.remember(page_id, BaseSource::Sent, page.clone())
-            }
-            Some(believed) => {
-                self.remember(page_id, BaseSource::Sent, believed.clone().into());
+        if page.tally().height > deepest {
+            return Err(ProseError::TooDeep);
+        }
+        match written.believed {
+            Belief::Nothing => {}
+            Belief::ThePage => self.remember(page_id, BaseSource::Sent, page.clone()),
+            Belief::Other(believed) => {
+                let is_partial = self.basis(page_id).is_some_and(|basis| basis.is_partial);
+                self.note(page_id, BaseSource::Sent, believed.into(), is_partial);
                 self.remember(page_id, BaseSource::Offered, page.clone());
             }
-            None => {}
         }
-        page
+        Ok(page)
+    }
+
+    /// Writes a page that was made from the current one, so that there is nothing to merge.
+    pub fn edit_prose(&mut self, page_id: &str, new: Vec<Block>) -> Result<Page, ProseError> {
+        let written =
+            Rewritten::of_edit(&self.edit.prose(page_id), new, self.basis(page_id).as_ref());
+        self.write_prose(page_id, written)
+    }
+
+    /// Later steps of the same call go by it too.
+    fn note(&mut self, page_id: &str, source: BaseSource, page: Page, is_partial: bool) {
+        let seen = Seen { page, source, is_partial, at: self.now };
+        self.histories.entry(page_id.to_owned()).or_default().add(seen.clone());
+        self.notes.seen.push((page_id.to_owned(), seen));
     }
 
     /// Refuses the call unless the page has this revision, now and when the write is queued.

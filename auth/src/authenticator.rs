@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use dashmap::{DashMap, DashSet};
 use jwt_simple::prelude::{RS256PublicKey, Token};
+use remora_actors::Limits;
 use remora_store::{Credentials, Millis, StoreError, now};
 
 use crate::issue::{self, Fingerprint, fingerprint};
@@ -32,6 +33,8 @@ pub struct Settings {
     pub region: String,
     /// Whether a member needs a share to open a colleague's document.
     pub are_documents_private: bool,
+    /// Those of a token that states none.
+    pub limits: Limits,
 }
 
 /// An OpenID Connect provider, or anything else that publishes RSA keys.
@@ -242,6 +245,7 @@ impl Settings {
             token_id: String::new(),
             expires_at: Millis::MAX,
             are_documents_private: self.are_documents_private,
+            limits: self.limits,
         }
     }
 }

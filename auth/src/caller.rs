@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use remora_actors::Principal;
+use remora_actors::{Limits, Principal};
 use remora_store::{Level, Millis, Sharing};
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,7 @@ pub struct Caller {
     pub(crate) token_id: String,
     pub(crate) expires_at: Millis,
     pub(crate) are_documents_private: bool,
+    pub(crate) limits: Limits,
 }
 
 impl Principal for Caller {
@@ -67,5 +68,9 @@ impl Principal for Caller {
 
     fn may_create(&self) -> bool {
         self.role != Role::Viewer
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
     }
 }

@@ -77,8 +77,14 @@ impl Issuer<'_> {
             }
         };
         let key = RS256KeyPair::from_pem(&pem)?.with_key_id(KEY_ID);
-        let region = self.settings.region.clone();
-        let wsp = vec![WorkspaceClaim { id: grant.workspace.clone(), role: grant.role, region }];
+        let (id, region) = (grant.workspace.clone(), self.settings.region.clone());
+        let wsp = vec![WorkspaceClaim {
+            id,
+            role: grant.role,
+            region,
+            quota_bytes: None,
+            max_doc_bytes: None,
+        }];
         let life = Duration::from_days(LONGEST_LIFE_DAYS);
         let claims = Claims::with_custom_claims(RelayClaims { wsp, client_id: None }, life)
             .with_issuer(ISSUER)

@@ -1,6 +1,7 @@
 //! The claims of a relay JWT, and the rules for accepting one.
 
 use jwt_simple::prelude::*;
+use remora_actors::Limits;
 use remora_store::Millis;
 
 use crate::{AuthError, Caller, Role, Settings};
@@ -22,6 +23,10 @@ pub struct WorkspaceClaim {
     pub id: String,
     pub role: Role,
     pub region: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quota_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_doc_bytes: Option<u64>,
 }
 
 pub fn verify(
@@ -52,7 +57,12 @@ pub fn verify(
     if workspace.region != settings.region {
         return Err(AuthError::Forbidden);
     }
+    let limit = |claimed: Option<u64>, usual| claimed.or(usual).filter(|bytes| *bytes > 0);
     Ok(Caller {
+        limits: Limits {
+            quota: limit(workspace.quota_bytes, settings.limits.quota),
+            document: limit(workspace.max_doc_bytes, settings.limits.document),
+        },
         agent: claims.custom.client_id.as_deref().unwrap_or(&user).into(),
         token_id,
         expires_at: ((expires_at.as_secs() + LEEWAY_SECS) * 1000) as Millis,

@@ -3,26 +3,40 @@
 //! yrs cannot roll back. When an edit fails after it has changed something, the whole draft is
 //! thrown away, and with it the client id that the change was made under.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use remora_protocol::guard::Update;
 use serde::Serialize;
-use yrs::TransactionMut;
+use yrs::{BranchID, TransactionMut};
 
-use crate::prose::ydoc::PageCache;
-use crate::prose::{Block, Page, changed_runs};
+use crate::footprint::MapFootprints;
+use crate::prose::ydoc::{Carets, PageCache};
+use crate::prose::{Block, Page, changed_runs, equal_ends};
+use crate::references::Formatter;
 use crate::{ApplyError, Replica};
 
 /// A replica, and what has been read from it.
 #[derive(Default)]
 pub struct Draft {
     replica: Replica,
+    caches: Caches,
+}
+
+/// What has been worked out from a replica, and still holds.
+#[derive(Default)]
+pub(crate) struct Caches {
     pages: PageCache,
+    pub maps: MapFootprints,
+    pub formatter: Formatter,
 }
 
 /// One tool call's view of a draft.
 pub struct Edit<'a, 'doc> {
     /// For everything but prose.
     pub txn: &'a mut TransactionMut<'doc>,
-    pages: &'a mut PageCache,
+    pub(crate) caches: &'a mut Caches,
+    carets: Carets,
     changes: Vec<Change>,
 }
 
@@ -60,18 +74,36 @@ pub enum Change {
         /// The value that is there now.
         after: serde_json::Value,
     },
+    /// The ids in a root array.
+    Order {
+        /// The array's name.
+        root: String,
+        /// The order that they had.
+        before: Vec<String>,
+        /// The order that they have now.
+        after: Vec<String>,
+    },
 }
 
 impl Draft {
     /// Catches up with an update that the live replica has.
     pub fn apply(&mut self, update: &Update) -> Result<(), ApplyError> {
-        self.replica.apply_watching(update, |changed| self.pages.invalidate(changed)).map(drop)
+        let applied = self.replica.apply_watching(update, |changed| {
+            self.caches.pages.invalidate(changed);
+            for branch in changed {
+                if let BranchID::Root(root) = branch.id() {
+                    self.caches.maps.forget(&root);
+                }
+            }
+        });
+        applied.map(drop)
     }
 
     /// Runs `work` in one transaction.
     pub fn edit<T>(&mut self, work: impl FnOnce(&mut Edit<'_, '_>) -> T) -> (T, Option<Edited>) {
         self.replica.change(|txn| {
-            let mut edit = Edit { txn, pages: &mut self.pages, changes: Vec::new() };
+            let (carets, changes) = Default::default();
+            let mut edit = Edit { txn, caches: &mut self.caches, carets, changes };
             let result = work(&mut edit);
             let Edit { txn, changes, .. } = edit;
             let edited =
@@ -82,14 +114,25 @@ impl Draft {
 }
 
 impl Edit<'_, '_> {
+    /// Takes note of everyone's awareness state, so that blocks with a caret in them stay put.
+    pub fn respect_carets(&mut self, states: Vec<Arc<str>>) {
+        self.carets = states.into();
+    }
+
     /// A prose page as it is now. Costs what changed since it was last read.
     pub fn prose(&mut self, page_id: &str) -> Page {
-        self.pages.read(self.txn, page_id)
+        self.caches.pages.read(self.txn, page_id)
     }
 
     /// Makes a prose page equal to `new`, with the smallest change that can be found.
     pub fn set_prose(&mut self, page_id: &str, new: &[Block]) -> Page {
         let old = self.prose(page_id);
+        let (head, tail) = equal_ends(&old, new);
+        let end = new.len() - tail;
+        let new = match self.labelled_with(&new[head..end], Some((page_id, new))) {
+            Cow::Owned(labelled) => &[&new[..head], &labelled, &new[end..]].concat(),
+            Cow::Borrowed(_) => new,
+        };
         self.changes.extend(changed_runs(&old, new).into_iter().map(|(before, after)| {
             Change::Prose {
                 page: page_id.to_owned(),
@@ -98,7 +141,7 @@ impl Edit<'_, '_> {
                 after: new[after].to_vec(),
             }
         }));
-        self.pages.write(self.txn, page_id, new);
+        self.caches.pages.write(self.txn, page_id, new, &self.carets);
         self.prose(page_id)
     }
 
@@ -116,6 +159,11 @@ impl Edit<'_, '_> {
         } else {
             map.insert(self.txn, key, crate::json::to_any(&after));
         }
-        self.changes.push(Change::Entry { root: root.into(), key: key.into(), before, after });
+        self.caches.maps.note_change(root, &before, &after);
+        self.record(Change::Entry { root: root.into(), key: key.into(), before, after });
+    }
+
+    pub(crate) fn record(&mut self, change: Change) {
+        self.changes.push(change);
     }
 }

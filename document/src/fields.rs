@@ -1,11 +1,13 @@
 //! Fields: named values that prose refers to as `{{name}}`.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 use yrs::ReadTxn;
 
+use crate::Edit;
 use crate::ordered::Ordered;
 
-const FIELDS: Ordered = Ordered { entries: "fields", order: "fieldOrder" };
+pub(crate) const FIELDS: Ordered<'_> = Ordered { entries: "fields", order: "fieldOrder" };
 
 /// One field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,4 +25,19 @@ pub fn list(txn: &impl ReadTxn) -> Vec<Field> {
         value: entry["value"].as_str().unwrap_or_default().to_owned(),
     });
     fields.collect()
+}
+
+/// The value of one field.
+pub fn get(txn: &impl ReadTxn, name: &str) -> Option<String> {
+    FIELDS.get(txn, name).map(|entry| entry["value"].as_str().unwrap_or_default().to_owned())
+}
+
+/// Sets a field, and returns whether it is new.
+pub fn set(edit: &mut Edit<'_, '_>, name: &str, value: &str) -> bool {
+    let old = FIELDS.get(edit.txn, name).filter(Value::is_object);
+    let is_new = old.is_none();
+    let mut entry = old.unwrap_or_else(|| json!({ "name": name }));
+    entry["value"] = value.into();
+    FIELDS.put(edit, name, entry);
+    is_new
 }

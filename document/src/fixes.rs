@@ -10,6 +10,10 @@ pub enum Action {
     DroppedUnknown,
     /// A value was not one of those allowed, and the default stands in.
     DroppedInvalid,
+    /// A number was brought into range.
+    Clamped,
+    /// A field or reference that is named does not exist yet.
+    Unresolved,
     /// Something could not be kept at all.
     Dropped,
     /// A structure went, and its content stayed.

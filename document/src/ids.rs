@@ -12,6 +12,11 @@ pub fn page() -> String {
     format!("page-{}", nanoid::nanoid!(12))
 }
 
+/// A new shape id.
+pub fn shape() -> String {
+    format!("shape-{}", nanoid::nanoid!(10))
+}
+
 /// A new block id.
 pub fn block() -> String {
     format!("blk-{}", nanoid::nanoid!(10))

@@ -4,17 +4,25 @@
 //! read and change through an [`Edit`]. Prose is handled as immutable trees ([`prose`]), and only
 //! the difference between two trees ever touches the Y.Doc.
 
+pub mod blobs;
+pub mod canvas;
 mod draft;
+pub mod export;
 pub mod fields;
+pub mod files;
 mod fixes;
+mod footprint;
 pub mod ids;
 mod json;
+mod labels;
 pub mod metadata;
 mod ordered;
 pub mod pages;
 pub mod prose;
+pub mod references;
 mod replica;
 
 pub use draft::{Change, Draft, Edit, Edited};
 pub use fixes::{Action, Fix, Fixes};
+pub use footprint::Footprint;
 pub use replica::{Applied, ApplyError, Replica};

@@ -6,7 +6,7 @@ use yrs::{Map, ReadTxn};
 use crate::pages::Surface;
 use crate::{Edit, ids, json};
 
-const ROOT: &str = "metadata";
+pub(crate) const ROOT: &str = "metadata";
 
 /// The name of a document that was given none.
 pub const UNTITLED: &str = "Untitled Document";
@@ -46,7 +46,7 @@ pub fn is_summarised(root: &str) -> bool {
     root == ROOT || [Surface::Canvas, Surface::Prose].iter().any(|surface| surface.lists_in(root))
 }
 
-fn get(txn: &impl ReadTxn, key: &str) -> Value {
+pub(crate) fn get(txn: &impl ReadTxn, key: &str) -> Value {
     let value = txn.get_map(ROOT).and_then(|map| map.get(txn, key));
     value.as_ref().map(json::from_out).unwrap_or_default()
 }

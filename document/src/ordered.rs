@@ -3,20 +3,25 @@
 //! Editors reorder by rewriting the whole array, so concurrent edits leave repeats and stale ids in
 //! it. Readers keep each id's first place, skip ids with no entry, and append entries with none.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use remora_protocol::Refusal;
 use serde_json::Value;
 use yrs::{Array, Map, ReadTxn, WriteTxn};
 
-use crate::{Edit, json};
+use crate::{Change, Edit, json};
 
 /// The names of the two roots.
 #[derive(Clone, Copy)]
-pub struct Ordered {
-    pub entries: &'static str,
-    pub order: &'static str,
+pub struct Ordered<'a> {
+    pub entries: &'a str,
+    pub order: &'a str,
 }
 
-impl Ordered {
+impl Ordered<'_> {
+    pub fn get(self, txn: &impl ReadTxn, key: &str) -> Option<Value> {
+        txn.get_map(self.entries)?.get(txn, key).as_ref().map(json::from_out)
+    }
+
     pub fn read(self, txn: &impl ReadTxn) -> Vec<(String, Value)> {
         let Some(map) = txn.get_map(self.entries) else { return Vec::new() };
         let mut unplaced: HashMap<&str, Value> =
@@ -38,7 +43,46 @@ impl Ordered {
         }
     }
 
-    fn keys(self, txn: &impl ReadTxn) -> Vec<Value> {
+    /// Removes an entry, and its places in the order.
+    pub fn remove(self, edit: &mut Edit<'_, '_>, key: &str) {
+        edit.set_entry(self.entries, key, Value::Null);
+        let order = edit.txn.get_or_insert_array(self.order);
+        for (at, _) in self.keys(edit.txn).iter().enumerate().rev().filter(|(_, it)| *it == key) {
+            order.remove(edit.txn, at as u32);
+        }
+    }
+
+    /// Replaces the order, which must name the same entries as `current`.
+    pub fn reorder(
+        self,
+        edit: &mut Edit<'_, '_>,
+        current: &[String],
+        new: &[String],
+    ) -> Result<(), Refusal> {
+        let mut unnamed = HashSet::from_iter(current);
+        let stray =
+            new.iter().find(|key| !unnamed.remove(key)).map(|key| (key, "is unknown or repeated"));
+        let missing =
+            || current.iter().find(|key| unnamed.contains(key)).map(|key| (key, "is missing"));
+        if let Some((key, fault)) = stray.or_else(missing) {
+            return Err(Refusal::invalid(format!(
+                "order must be a permutation of the current ids, and {key:?} {fault}."
+            )));
+        }
+        if current != new {
+            let order = edit.txn.get_or_insert_array(self.order);
+            order.remove_range(edit.txn, 0, order.len(edit.txn));
+            order.insert_range(edit.txn, 0, new.iter().map(String::as_str));
+            edit.record(Change::Order {
+                root: self.order.into(),
+                before: current.into(),
+                after: new.into(),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn keys(self, txn: &impl ReadTxn) -> Vec<Value> {
         let order = txn.get_array(self.order);
         order.iter().flat_map(|order| order.iter(txn)).map(|key| json::from_out(&key)).collect()
     }

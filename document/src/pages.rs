@@ -3,11 +3,12 @@
 //! A page exists when it has an entry. Deleting one in an editor leaves its content behind, which
 //! is ignored.
 
-use remora_protocol::{Code, Coded};
-use serde_json::json;
-use yrs::{Map, ReadTxn};
+use remora_protocol::{Code, Coded, Refusal};
+use serde_json::{Value, json};
+use yrs::ReadTxn;
 
 use crate::Edit;
+use crate::canvas::Canvas;
 use crate::ordered::Ordered;
 
 /// The page that DocuShark's editor makes up, without an entry, for a document that has no prose.
@@ -43,6 +44,9 @@ pub enum PageError {
     /// No id was given, and there is not exactly one page.
     #[error("pageId is needed, because the document has {1} {0} pages; get_document lists them.")]
     Unnamed(Surface, usize),
+    /// A document always has a page of each kind.
+    #[error("This is the last {0} page; add another with add_{0}_page, then delete this one.")]
+    Last(Surface),
 }
 
 impl Coded for PageError {
@@ -50,6 +54,7 @@ impl Coded for PageError {
         match self {
             Self::NotFound(..) => Code::PageNotFound,
             Self::Unnamed(..) => Code::InvalidArguments,
+            Self::Last(_) => Code::LastPage,
         }
     }
 }
@@ -84,18 +89,59 @@ impl Surface {
 
     /// Appends a blank page. Without a name it is `Prose`, `Prose p.2`, and so on.
     pub fn add(self, edit: &mut Edit<'_, '_>, id: &str, name: Option<&str>, now: i64) {
-        let mut pages = self.pages(edit.txn);
+        let pages = self.pages(edit.txn);
         let name = name.map_or_else(|| self.next_name(&pages), str::to_owned);
-        let listed = self.list().read(edit.txn).len();
-        pages.push(PageEntry { id: id.to_owned(), name, order: pages.len() });
         // An implied page would vanish beside a listed one, so it is listed too.
-        for PageEntry { id, name, order } in &pages[listed..] {
-            let mut entry = json!({ "id": id, "name": name, "createdAt": now, "modifiedAt": now });
-            if self == Self::Prose {
-                entry["order"] = json!(order);
-            }
-            self.list().put(edit, id, entry);
+        if let [only] = &pages[..] {
+            self.update(edit, only, now);
         }
+        self.update(edit, &PageEntry { id: id.to_owned(), name, order: pages.len() }, now);
+    }
+
+    /// Writes a page's name and place into its entry, and keeps the entry's other keys.
+    pub fn update(
+        self,
+        edit: &mut Edit<'_, '_>,
+        PageEntry { id, name, order }: &PageEntry,
+        now: i64,
+    ) {
+        let old = self.list().get(edit.txn, id).filter(Value::is_object);
+        let mut entry = old.unwrap_or_else(|| json!({ "id": id, "createdAt": now }));
+        if entry["name"] != **name {
+            (entry["name"], entry["modifiedAt"]) = (json!(name), json!(now));
+        }
+        if self == Self::Prose {
+            entry["order"] = json!(order);
+        }
+        self.list().put(edit, id, entry);
+    }
+
+    /// Puts the pages in another order.
+    pub fn reorder(
+        self,
+        edit: &mut Edit<'_, '_>,
+        order: &[String],
+        now: i64,
+    ) -> Result<(), Refusal> {
+        let current = Vec::from_iter(self.pages(edit.txn).into_iter().map(|page| page.id));
+        self.list().reorder(edit, &current, order)?;
+        self.pages(edit.txn).iter().for_each(|page| self.update(edit, page, now));
+        Ok(())
+    }
+
+    /// Deletes a page and all that is on it.
+    pub fn delete(self, edit: &mut Edit<'_, '_>, id: &str) -> Result<(), PageError> {
+        self.find(edit.txn, Some(id))?;
+        if self.pages(edit.txn).len() == 1 {
+            return Err(PageError::Last(self));
+        }
+        // Yjs never forgets a root type, so emptying it is all that can be done.
+        match self {
+            Self::Prose => _ = edit.set_prose(id, &[]),
+            Self::Canvas => Canvas::of(id).clear(edit),
+        }
+        self.list().remove(edit, id);
+        Ok(())
     }
 
     pub(crate) fn lists_in(self, root: &str) -> bool {
@@ -103,7 +149,7 @@ impl Surface {
             || (self == Self::Prose && prose_page_id(root) == Some(IMPLIED_PROSE_PAGE))
     }
 
-    fn list(self) -> Ordered {
+    fn list(self) -> Ordered<'static> {
         match self {
             Self::Canvas => Ordered { entries: "canvasPages", order: "canvasPageOrder" },
             Self::Prose => Ordered { entries: "prosePages", order: "prosePageOrder" },
@@ -138,9 +184,4 @@ pub fn prose_root(page_id: &str) -> String {
 /// The page whose content a root holds, if it is a prose root.
 pub fn prose_page_id(root: &str) -> Option<&str> {
     root.strip_prefix("prose:")
-}
-
-/// How many shapes a canvas page has, members of groups included.
-pub fn shape_count(txn: &impl ReadTxn, page_id: &str) -> u32 {
-    txn.get_map(format!("shapes:{page_id}")).map_or(0, |shapes| shapes.len(txn))
 }

@@ -1,8 +1,9 @@
 //! Listing, creating, describing, renaming and deleting documents.
 
 use remora_actors::{Denied, Job, Need, Principal, Session};
+use remora_document::canvas::Canvas;
 use remora_document::fields::{self, Field};
-use remora_document::pages::{self, PageEntry, Surface};
+use remora_document::pages::{PageEntry, Surface};
 use remora_document::prose::{Format, MAX_CONTENT_BYTES};
 use remora_document::{Fixes, ids, metadata};
 use remora_protocol::Refusal;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::contract::to_json;
-use crate::prose::fill_new_page;
+use crate::pages::fill_new_page;
 use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
 
 /// Where a document lives. Scripts written for DocuShark read this.
@@ -66,8 +67,8 @@ impl Operation for ListDocuments {
         Info::new("list_documents", "List documents", Group::Documents, Effect::Reads);
     type Output = Listing;
 
-    async fn run(self, Context { caller, store, .. }: Context) -> Result<Listing, Refusal> {
-        let records = store.list(&caller.workspace).await.map_err(Denied::from_store)?;
+    async fn run(self, Context { caller, services, .. }: Context) -> Result<Listing, Refusal> {
+        let records = services.store.list(&caller.workspace).await.map_err(Denied::from_store)?;
         let readable =
             records.into_iter().filter(|record| caller.level(&record.sharing) >= Level::View);
         let listed = |Record { address, summary, modified_at, .. }| Listed {
@@ -113,7 +114,6 @@ impl Operation for CreateDocument {
 
     async fn run(self, context: Context) -> Result<Value, Refusal> {
         let id = ids::document();
-        let document = context.open(&id)?;
         let job: Job = Box::new(move |session| {
             let name = clean_name(self.name.as_deref())?.unwrap_or(metadata::UNTITLED);
             let prose_page_id = ids::page();
@@ -121,9 +121,9 @@ impl Operation for CreateDocument {
             let fixes =
                 fill_new_page(session, &prose_page_id, self.content.as_deref(), self.format)?;
             let canvas_page_id = Surface::Canvas.find(session.edit.txn, None)?.id;
-            to_json(Created { id: &id, name, prose_page_id, canvas_page_id, fixes })
+            to_json(Created { id: session.document_id, name, prose_page_id, canvas_page_id, fixes })
         });
-        document.call(context.caller, Need::Creatable(Level::Edit), Self::INFO.name, job).await
+        context.run(&id, Need::Creatable(Level::Edit), Self::INFO.name, job).await
     }
 }
 
@@ -160,7 +160,7 @@ impl DocumentOperation for GetDocument {
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Described, Refusal> {
         let txn = &*session.edit.txn;
         let canvas_page = |PageEntry { id, name, .. }| CanvasPage {
-            shape_count: pages::shape_count(txn, &id),
+            shape_count: Canvas::of(&id).count(txn),
             id,
             name,
         };
@@ -223,7 +223,10 @@ impl Operation for DeleteDocument {
     type Output = Deleted;
 
     async fn run(self, context: Context) -> Result<Deleted, Refusal> {
-        context.open(&self.doc_id)?.delete(context.caller).await?;
-        Ok(Deleted { deleted: self.doc_id })
+        let answer = Deleted { deleted: self.doc_id };
+        let receipt =
+            context.receipt.clone().map(|receipt| receipt.answered(Ok::<_, Refusal>(&answer)));
+        context.open(&answer.deleted)?.delete(context.caller, receipt).await?;
+        Ok(answer)
     }
 }

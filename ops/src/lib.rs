@@ -4,13 +4,27 @@
 //! and each interface is made from its [`Definition`]. To add one, implement [`DocumentOperation`]
 //! or [`Operation`], and list the type in [`CATALOGUE`].
 
+mod batch;
+mod context;
 mod contract;
 mod documents;
+mod export;
+mod fields;
+mod files;
+mod pages;
 mod prose;
+mod reference;
+mod references;
+mod skills;
 
 use std::sync::LazyLock;
 
-pub use contract::{Context, Definition, DocumentOperation, Effect, Group, Info, Operation};
+use remora_protocol::{Code, Refusal};
+
+pub use context::{Context, Files, Services};
+pub use contract::{Definition, DocumentOperation, Effect, Group, Info, Operation};
+pub use files::take_image;
+pub use reference::reference;
 
 /// Every operation, the most useful first, because some clients keep only the first few.
 pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
@@ -18,18 +32,52 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<documents::ListDocuments>(),
         Definition::on_document::<documents::GetDocument>(),
         Definition::of::<documents::CreateDocument>(),
+        Definition::of::<skills::GetSkills>(),
+        Definition::on_document::<prose::GetOutline>(),
         Definition::on_document::<prose::GetProse>(),
+        Definition::on_document::<prose::EditText>(),
         Definition::on_document::<prose::SetProse>(),
-        Definition::on_document::<prose::AddProsePage>(),
+        Definition::on_document::<prose::InsertBlock>(),
+        Definition::on_document::<prose::DeleteBlock>(),
+        Definition::on_document::<prose::MoveBlock>(),
+        Definition::on_document::<prose::InsertSection>(),
+        Definition::on_document::<prose::RestructureOutline>(),
+        Definition::on_document::<prose::GetTable>(),
+        Definition::on_document::<prose::EditTable>(),
+        Definition::on_document::<batch::Batch>(),
+        Definition::on_document::<pages::AddProsePage>(),
         Definition::on_document::<documents::RenameDocument>(),
+        Definition::of::<export::ExportDocument>(),
+        Definition::on_document::<fields::ListFields>(),
+        Definition::on_document::<fields::SetFields>(),
+        Definition::on_document::<files::AddFile>(),
+        Definition::of::<files::ListFiles>(),
+        Definition::of::<files::GetFile>(),
+        Definition::on_document::<references::AddReference>(),
+        Definition::on_document::<references::ListReferences>(),
+        Definition::on_document::<pages::RenameProsePage>(),
+        Definition::on_document::<pages::ReorderProsePages>(),
+        Definition::on_document::<pages::DeleteProsePage>(),
         Definition::of::<documents::DeleteDocument>(),
+        Definition::of::<references::ResolveDoi>(),
+        Definition::on_document::<references::UpdateReference>(),
+        Definition::on_document::<references::DeleteReference>(),
+        Definition::on_document::<references::SetCitationStyle>(),
+        Definition::of::<files::GetStorage>(),
     ]
 });
+
+/// What stands before an operation's name to make it a tool's.
+pub const TOOL_PREFIX: &str = "docushark_";
 
 /// What an agent is told when it connects.
 pub const INSTRUCTIONS: &str = include_str!("instructions.md");
 
 /// The operation called `name`.
-pub fn find(name: &str) -> Option<&'static Definition> {
-    CATALOGUE.iter().find(|definition| definition.info.name == name)
+pub fn find(name: &str) -> Result<&'static Definition, Refusal> {
+    let message = || format!("The tool {name:?} was not found; tools/list has the names.");
+    CATALOGUE
+        .iter()
+        .find(|it| it.info.name == name)
+        .ok_or_else(|| Refusal::new(Code::UnknownTool, message()))
 }

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use remora_actors::Registry;
 use remora_auth::Authenticator;
-use remora_store::Documents;
+use remora_ops::Services;
 
 use crate::settings::Settings;
 
 pub struct App {
     pub settings: Settings,
     pub authenticator: Arc<Authenticator>,
-    pub registry: Registry,
-    pub store: Arc<dyn Documents>,
+    pub services: Arc<Services>,
     /// Each open socket holds a clone, so that shutdown can wait for their goodbyes.
     pub sockets: Arc<()>,
 }

@@ -32,6 +32,8 @@ enum Command {
     /// Create, list and revoke tokens, whether or not the relay is serving.
     #[command(subcommand)]
     Token(tokens::Command),
+    /// Print the reference of all tools, as Markdown.
+    Tools,
 }
 
 impl Cli {
@@ -39,6 +41,7 @@ impl Cli {
         match self.command.unwrap_or(Command::Serve) {
             Command::Serve => serve::run(Settings::load(&self.flags)?).await,
             Command::Init { force } => init(&self.flags.config, force),
+            Command::Tools => Ok(std::io::stdout().write_all(remora_ops::reference().as_bytes())?),
             Command::Token(command) => command.run(&Settings::load(&self.flags)?).await,
         }
     }

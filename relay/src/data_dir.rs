@@ -1,12 +1,13 @@
-//! The data directory: the database, the static token, and the lock that keeps a second server out.
+//! The data directory: the database, files, the static token, and the lock that keeps a second server out.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use remora_store::Sqlite;
+use remora_store::{Blobs, Sqlite};
 
 pub struct DataDir(PathBuf);
 
@@ -38,6 +39,11 @@ impl DataDir {
         // SQLite gives its side files the mode of this one.
         open_private(&path).map_err(unusable(&path))?;
         Sqlite::open(&path).map_err(unusable(&path))
+    }
+
+    pub fn open_blobs(&self, store: Arc<Sqlite>) -> Result<Blobs> {
+        let path = self.0.join("blobs");
+        Blobs::on_disk(store, &path).map_err(unusable(&path))
     }
 
     pub fn static_token_path(&self) -> PathBuf {

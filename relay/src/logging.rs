@@ -15,5 +15,7 @@ pub fn init() {
         .with_targets([("relay", Level::TRACE), ("remora_", Level::TRACE)]);
     let output =
         tracing_subscriber::fmt::layer().with_writer(stderr).with_ansi(stderr().is_terminal());
-    tracing_subscriber::registry().with(wanted).with(safe).with(output).init();
+    // Not `init`, which would also take in the `log` crate, at a price for every token of HTML.
+    let subscriber = tracing_subscriber::registry().with(wanted).with(safe).with(output);
+    _ = tracing::subscriber::set_global_default(subscriber);
 }

@@ -8,6 +8,7 @@ mod http;
 mod logging;
 mod mcp;
 mod serve;
+mod services;
 mod settings;
 mod socket;
 mod tokens;

@@ -10,7 +10,6 @@ use actix_server::{Server, ServerBuilder};
 use actix_service::{fn_service, map_config};
 use actix_web::dev::AppConfig;
 use anyhow::{Result, anyhow, ensure};
-use remora_actors::Registry;
 use remora_auth::Authenticator;
 use tokio::net::TcpSocket;
 use tokio::signal::unix::{SignalKind, signal};
@@ -19,7 +18,7 @@ use crate::app::{App, Listener};
 use crate::banner::Banner;
 use crate::data_dir::DataDir;
 use crate::settings::{Expose, NetworkMode, Settings};
-use crate::{http, socket};
+use crate::{http, services, socket};
 
 const BACKLOG: u32 = 8192;
 
@@ -46,8 +45,8 @@ pub async fn run(settings: Settings) -> Result<()> {
     if let Some(feed) = settings.revocation_feed() {
         tokio::spawn(feed.follow(authenticator.clone()));
     }
-    let registry = Registry::start(store.clone(), settings.residency())?;
-    let app = Arc::new(App { settings, authenticator, registry, store, sockets: Arc::default() });
+    let services = services::start(&settings, &data_dir, store)?;
+    let app = Arc::new(App { settings, authenticator, services, sockets: Arc::default() });
 
     let banner = Banner {
         settings: &app.settings,
@@ -72,7 +71,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     print!("{banner}");
     server.run().await?;
 
-    let is_stored = tokio::time::timeout(GRACE, app.registry.shutdown()).await.is_ok();
+    let is_stored = tokio::time::timeout(GRACE, app.services.registry.shutdown()).await.is_ok();
     ensure!(is_stored, "Storage did not answer in time; editors will send their last edits again.");
     let since = Instant::now();
     while Arc::strong_count(&app.sockets) > 1 && since.elapsed() < GOODBYES {

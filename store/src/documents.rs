@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Result};
+use crate::{Millis, Receipt, ReceiptKey, Result, Usage};
 
 /// The log, the catalogue and merge bases.
 #[async_trait]
@@ -14,15 +14,23 @@ pub trait Documents: Send + Sync {
     /// Reads everything that is needed to rebuild a document.
     async fn load(&self, address: &Address) -> Result<Loaded>;
 
-    /// Appends entries of any number of documents in one commit, and returns for each its
-    /// position, or `None` if its document is deleted or was created by someone else first.
-    async fn append(&self, entries: Arc<[Entry]>) -> Result<Vec<Option<Position>>>;
+    /// Appends entries of any number of documents in one commit, and returns what became of each.
+    async fn append(&self, entries: Arc<[Entry]>) -> Result<Vec<Appended>>;
 
     /// Records a state that includes every entry up to `through`, so that loading starts there.
     async fn checkpoint(&self, key: DocumentKey, through: Position, state: Bytes) -> Result<()>;
 
     /// Purges a document, and remembers its id for good.
-    async fn delete(&self, key: DocumentKey) -> Result<()>;
+    async fn delete(&self, key: DocumentKey, receipt: Option<Receipt>) -> Result<()>;
+
+    /// How much of its quota a workspace uses.
+    async fn usage(&self, workspace: &str) -> Result<Usage>;
+
+    /// The unexpired receipt under a key.
+    async fn receipt(&self, key: &ReceiptKey) -> Result<Option<Receipt>>;
+
+    /// Stores a receipt, unless its key has one.
+    async fn keep_receipt(&self, receipt: Receipt) -> Result<()>;
 
     /// A workspace's documents, most recently changed first. Loads none of them.
     async fn list(&self, workspace: &str) -> Result<Vec<Record>>;
@@ -33,7 +41,7 @@ pub trait Documents: Send + Sync {
     /// The unexpired bases that `caller` has in a document, oldest first, with their blocks.
     async fn bases(&self, key: DocumentKey, caller: &str) -> Result<Bases>;
 
-    /// Drops expired bases, and entries older than `history_since` that a checkpoint covers.
+    /// Drops expired bases and receipts, and entries older than `history_since` that a checkpoint covers.
     async fn prune(&self, history_since: Millis) -> Result<()>;
 }
 
@@ -65,6 +73,8 @@ pub struct Record {
     pub sharing: Sharing,
     /// What a listing shows.
     pub summary: Summary,
+    /// The size of its content, when that was last measured.
+    pub bytes: u64,
     /// The time of its latest entry.
     pub modified_at: Millis,
 }
@@ -126,7 +136,7 @@ pub struct Author {
 pub struct Entry {
     /// Whose log it joins.
     pub key: DocumentKey,
-    /// A Yjs v1 update, as it was received.
+    /// A Yjs v1 update, as it was received. An entry without one has only its effects.
     pub update: Bytes,
     /// Who made it.
     pub author: Author,
@@ -134,8 +144,8 @@ pub struct Entry {
     pub at: Millis,
     /// What a tool did. Editors' updates have none.
     pub operation: Option<Box<Operation>>,
-    /// What changes in the catalogue in the same commit.
-    pub catalogue: Option<Box<CatalogueChange>>,
+    /// What else changes in the same commit.
+    pub effects: Option<Box<Effects>>,
 }
 
 /// What a tool's entry keeps beyond its update, since Yjs forgets deleted content.
@@ -147,13 +157,37 @@ pub struct Operation {
     pub changes: String,
 }
 
-/// A change to the catalogue that rides on an entry.
-#[derive(Clone, Debug)]
-pub enum CatalogueChange {
-    /// The entry is the document's first.
-    Create(Record),
-    /// The entry changed the title or the page lists.
-    Summary(Summary),
+/// What rides on an entry. All of it happens, or none of it and no entry either.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    /// The document, if the entry is its first.
+    pub create: Option<Record>,
+    /// Its new title and page counts.
+    pub summary: Option<Summary>,
+    /// The new size of its content.
+    pub bytes: Option<u64>,
+    /// Hashes of files that it names.
+    pub blobs: Vec<String>,
+    /// Whether it names no other files any more.
+    pub releases_other_blobs: bool,
+    /// How much the workspace may use once the entry is in.
+    pub quota: Option<u64>,
+    /// The answer to the call that made the entry.
+    pub receipt: Option<Receipt>,
+}
+
+/// An entry's position, or why it has none.
+pub type Appended = std::result::Result<Position, Rejected>;
+
+/// Why an entry was not appended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rejected {
+    /// Its document is deleted, or was created by someone else first.
+    Gone,
+    /// The workspace would be over its quota.
+    OverQuota,
+    /// Its receipt's key has been used.
+    KeyTaken,
 }
 
 /// What the store has under an address.
@@ -209,6 +243,8 @@ pub struct Base {
     pub page: String,
     /// How the caller came to know it.
     pub source: BaseSource,
+    /// Whether it lacks parts of the page that the caller was never shown.
+    pub is_partial: bool,
     /// When.
     pub at: Millis,
     /// Its top-level blocks.

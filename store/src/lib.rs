@@ -1,17 +1,21 @@
 //! What Remora keeps: each document's update log and checkpoint, the catalogue, agents' merge
-//! bases, and credentials.
+//! bases, files and credentials.
 //!
-//! The rest of the relay knows only the traits [`Documents`] and [`Credentials`]. Every method is
+//! The rest of the relay knows only [`Documents`], [`Credentials`] and [`Blobs`]. Every method is
 //! one transaction, and a method that writes returns once the write is on disk.
 
+mod blobs;
 mod credentials;
 mod documents;
+mod receipts;
 mod sqlite;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use blobs::{Blob, BlobRecords, Blobs, Upload, Usage};
 pub use credentials::{Credentials, Revocation, TokenRecord};
 pub use documents::*;
+pub use receipts::{Receipt, ReceiptKey};
 pub use sqlite::Sqlite;
 
 /// Unix time in milliseconds.
@@ -43,3 +47,7 @@ pub enum StoreError {
 
 /// The result of every store method.
 pub type Result<T> = std::result::Result<T, StoreError>;
+
+fn failed(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Failed(error.to_string())
+}

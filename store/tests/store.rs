@@ -16,17 +16,24 @@ fn address(id: &str) -> Address {
 
 fn entry(key: i64, update: &'static str) -> Entry {
     let (key, author) = (DocumentKey(key), Author { user: "ana".into(), agent: None });
-    Entry { key, update: update.into(), author, at: now(), operation: None, catalogue: None }
+    Entry { key, update: update.into(), author, at: now(), operation: None, effects: None }
 }
 
 fn first_entry(key: i64, id: &str) -> Entry {
-    let (sharing, summary, modified_at) = Default::default();
-    let record =
-        Record { key: DocumentKey(key), address: address(id), sharing, summary, modified_at };
-    Entry { catalogue: Some(CatalogueChange::Create(record).into()), ..entry(key, "first") }
+    let (sharing, summary, bytes, modified_at) = Default::default();
+    let record = Record {
+        key: DocumentKey(key),
+        address: address(id),
+        sharing,
+        summary,
+        bytes,
+        modified_at,
+    };
+    let effects = Effects { create: Some(record), ..Effects::default() };
+    Entry { effects: Some(effects.into()), ..entry(key, "first") }
 }
 
-async fn append<const N: usize>(store: &Sqlite, entries: [Entry; N]) -> Vec<Option<Position>> {
+async fn append<const N: usize>(store: &Sqlite, entries: [Entry; N]) -> Vec<Appended> {
     store.append(Arc::new(entries)).await.expect("a commit")
 }
 
@@ -72,9 +79,12 @@ async fn a_deleted_document_takes_no_more_entries_and_its_id_is_never_free() -> 
     let directory = TempDir::new().unwrap();
     let store = open(&directory)?;
     append(&store, [first_entry(1, "a")]).await;
-    store.delete(DocumentKey(1)).await?;
+    store.delete(DocumentKey(1), None).await?;
 
-    assert_eq!(append(&store, [entry(1, "late"), first_entry(2, "a")]).await, [None, None]);
+    assert_eq!(
+        append(&store, [entry(1, "late"), first_entry(2, "a")]).await,
+        [Err(Rejected::Gone); 2]
+    );
     assert!(matches!(store.load(&address("a")).await?, Loaded::Deleted));
     assert!(store.list("default").await?.is_empty());
     Ok(())
@@ -87,4 +97,27 @@ fn a_database_from_a_later_release_is_refused() {
     later.pragma_update(None, "user_version", 999).unwrap();
 
     assert!(matches!(open(&directory), Err(StoreError::NewerSchema { found: 999, .. })));
+}
+
+#[tokio::test]
+async fn an_entry_that_a_guard_turns_down_leaves_nothing_and_its_batch_goes_on() -> Result<()> {
+    let directory = TempDir::new().unwrap();
+    let store = open(&directory)?;
+    let key = ReceiptKey { workspace: "default".into(), caller: "ana".into(), key: "k".into() };
+    let guarded = |update, bytes| {
+        let receipt =
+            Some(Receipt { key: key.clone(), request: [0; 32], answer: format!("{bytes}") });
+        let effects =
+            Effects { bytes: Some(bytes), quota: Some(10), receipt, ..Effects::default() };
+        Entry { effects: Some(effects.into()), ..entry(1, update) }
+    };
+    let batch =
+        [first_entry(1, "a"), guarded("large", 11), guarded("small", 9), guarded("again", 8)];
+    let faults = Vec::from_iter(append(&store, batch).await.into_iter().map(Appended::err));
+
+    assert_eq!(faults, [None, Some(Rejected::OverQuota), None, Some(Rejected::KeyTaken)]);
+    assert_eq!(contents(&store, "a").await, ["first", "small"]);
+    assert_eq!(store.usage("default").await?.total(), 9);
+    assert_eq!(store.receipt(&key).await?.unwrap().answer, "9");
+    Ok(())
 }

@@ -3,41 +3,36 @@
 //! A job's update reaches the live replica only once it is stored, behind the edits it builds on.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
 use actix::prelude::*;
 use bytes::Bytes;
 use remora_document::pages::prose_page_id;
 use remora_document::{Applied, Draft};
+use remora_protocol::Refusal;
 use remora_protocol::guard::Update;
-use remora_protocol::{Code, Refusal};
-use remora_store::{Author, BaseSource, Level, Millis, Operation, Summary, now};
+use remora_store::{Author, Effects, Level, Millis, Operation, Record, now};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 
 use super::DocumentActor;
 use super::log::{NewEntry, summarise};
-use crate::bases::{self, Histories, Memory, SavedBlocks};
-use crate::session::Notes;
-use crate::{Denied, Job, Need, Principal, Session};
+use super::run::{Outcome, Run, Write, internal};
+use crate::bases::{self, Memory, SavedBlocks};
+use crate::{Denied, Need, Request};
 
 /// A draft that is further behind than this is cheaper to make again.
 const LONGEST_BACKLOG: usize = 10_000;
 const DRAFT_LIFETIME: Millis = 60 * 1000;
 
 /// Bases wait this long to be saved, so that a burst of calls saves few.
-const SAVE_DELAY: Duration = Duration::from_millis(20);
+const SAVE_DELAY: Duration = Duration::from_millis(200);
 
 #[derive(Message)]
 #[rtype("()")]
 pub struct Call {
-    pub principal: Arc<dyn Principal>,
-    pub need: Need,
-    /// The operation's name, for the log.
-    pub name: &'static str,
-    pub job: Job,
+    pub request: Request,
     pub reply: oneshot::Sender<Result<Value, Refusal>>,
 }
 
@@ -51,6 +46,8 @@ pub struct State {
     backlog: Option<Vec<Update>>,
     /// The pages that editors have changed since the running job began.
     touched: Vec<String>,
+    /// Why the store turned down the write that is under way.
+    pub rejection: Option<Denied>,
     last_call: Millis,
     memory: Memory,
     saved_blocks: SavedBlocks,
@@ -71,84 +68,20 @@ impl State {
         }
     }
 
+    fn has_backlog(&self) -> bool {
+        self.backlog.as_ref().is_none_or(|backlog| !backlog.is_empty())
+    }
+
     pub fn is_settled(&self) -> bool {
         !self.is_busy && !self.is_saving
     }
 
     pub fn sweep(&mut self, now: Millis) {
         self.memory.forget_expired(now);
-        if now - self.last_call > DRAFT_LIFETIME {
+        if !self.is_busy && now - self.last_call > DRAFT_LIFETIME {
             (self.draft, self.backlog) = (None, None);
         }
     }
-}
-
-/// All that a job needs on the thread where it runs.
-struct Run {
-    draft: Draft,
-    /// The whole state, if the draft is new.
-    state: Option<Bytes>,
-    backlog: Vec<Update>,
-    histories: Histories,
-    document_id: Arc<str>,
-    modified_at: Millis,
-}
-
-struct Outcome {
-    /// `None` if the job spoiled it.
-    draft: Option<Draft>,
-    answer: Result<Value, Refusal>,
-    write: Option<Write>,
-    notes: Notes,
-}
-
-struct Write {
-    update: Update,
-    changes: String,
-    summary: Summary,
-}
-
-impl Run {
-    fn perform(mut self, job: &Job) -> Result<Outcome, Refusal> {
-        for update in self.state.map(Update::check).transpose()?.iter().chain(&self.backlog) {
-            self.draft.apply(update)?;
-        }
-        let mut notes = Notes::default();
-        let ((answer, summary), edited) = self.draft.edit(|edit| {
-            let answer = job(&mut Session {
-                edit,
-                document_id: &self.document_id,
-                now: now(),
-                modified_at: self.modified_at,
-                histories: &self.histories,
-                notes: &mut notes,
-            });
-            (answer, edit.txn.has_changes().then(|| summarise(edit.txn)))
-        });
-        if answer.is_err() {
-            notes.seen.retain(|(_, seen)| seen.source == BaseSource::Offered);
-            return Ok(Outcome {
-                draft: edited.is_none().then_some(self.draft),
-                answer,
-                write: None,
-                notes,
-            });
-        }
-        let write = match edited.zip(summary) {
-            Some((edited, summary)) => Some(Write {
-                update: Update::check(edited.update.into())?,
-                changes: serde_json::to_string(&edited.changes).map_err(internal)?,
-                summary,
-            }),
-            None => None,
-        };
-        Ok(Outcome { draft: Some(self.draft), answer, write, notes })
-    }
-}
-
-fn internal(error: impl std::fmt::Display) -> Refusal {
-    tracing::error!(%error, "a tool call failed");
-    Refusal::new(Code::Internal, "The relay failed, and nothing was written; tell its operator.")
 }
 
 impl Handler<Call> for DocumentActor {
@@ -165,7 +98,7 @@ impl Handler<Call> for DocumentActor {
 impl DocumentActor {
     fn next_call(&mut self, ctx: &mut Context<Self>) {
         while let Some(call) = self.calls.queue.pop_front() {
-            match self.admit(&*call.principal, call.need) {
+            match self.admit(&*call.request.principal, call.request.need) {
                 // Its caller has given up, and must not be surprised by it later.
                 _ if call.reply.is_closed() => {}
                 Err(refusal) => _ = call.reply.send(Err(refusal)),
@@ -182,9 +115,9 @@ impl DocumentActor {
 
     /// A caller's first write needs the bases that it had before the document was loaded.
     fn recall_then_run(&mut self, call: Call, ctx: &mut Context<Self>) {
-        let user = call.principal.user().clone();
-        let needs_bases =
-            call.need != Need::Existing(Level::View) && !self.calls.memory.has_recalled(&user);
+        let user = call.request.principal.user().clone();
+        let needs_bases = call.request.need != Need::Existing(Level::View)
+            && !self.calls.memory.has_recalled(&user);
         let Some(key) = self.record.as_ref().map(|record| record.key).filter(|_| needs_bases)
         else {
             return self.run(call, ctx);
@@ -196,7 +129,7 @@ impl DocumentActor {
         };
         ctx.spawn(recalling.into_actor(self).map(|stored, actor, ctx| match stored {
             Ok(stored) => {
-                actor.calls.memory.recall(call.principal.user(), stored);
+                actor.calls.memory.recall(call.request.principal.user(), stored);
                 actor.run(call, ctx);
             }
             Err(refusal) => {
@@ -210,23 +143,24 @@ impl DocumentActor {
         let current = self.calls.draft.take().zip(self.calls.backlog.replace(Vec::new()));
         let state = current.is_none().then(|| self.encode_state());
         let (draft, backlog) = current.unwrap_or_default();
-        let histories = self.calls.memory.of(call.principal.user());
+        let histories = self.calls.memory.of(call.request.principal.user());
         let modified_at = self.record.as_ref().map_or_else(now, |record| record.modified_at);
         self.calls.touched.clear();
-        self.calls.last_call = now();
+        self.meter.begin_job();
 
         let run = Run {
             draft,
             state,
             backlog,
             histories,
+            presence: self.room.presence.everyone().into_iter().filter_map(|it| it.state).collect(),
             document_id: self.address.id.clone(),
             modified_at,
         };
         let running = spawn_blocking(move || {
-            let perform = std::panic::AssertUnwindSafe(|| run.perform(&call.job));
-            let outcome =
-                std::panic::catch_unwind(perform).unwrap_or_else(|_| Err(internal(call.name)));
+            let perform = std::panic::AssertUnwindSafe(|| run.perform(&call.request));
+            let outcome = std::panic::catch_unwind(perform)
+                .unwrap_or_else(|_| Err(internal(call.request.name)));
             (call, outcome)
         });
         ctx.spawn(running.into_actor(self).map(|ran, actor, ctx| match ran {
@@ -240,60 +174,89 @@ impl DocumentActor {
     }
 
     fn conclude(&mut self, call: Call, outcome: Outcome, ctx: &mut Context<Self>) {
-        let Outcome { draft, answer, write, notes } = outcome;
+        let Outcome { draft, answer, write, footprint, notes } = outcome;
         if write.is_some() && notes.expected.iter().any(|page| self.calls.touched.contains(page)) {
             self.calls.queue.push_front(call);
             return self.next_call(ctx);
         }
         self.calls.draft = draft;
-        let author = Author {
-            user: call.principal.user().clone(),
-            agent: Some(call.principal.agent().clone()),
-        };
-        let user = author.user.clone();
+        if !notes.is_measurement {
+            self.calls.last_call = now();
+        }
+        let Call { request: Request { principal, name, .. }, reply } = call;
+        let author =
+            Author { user: principal.user().clone(), agent: Some(principal.agent().clone()) };
         let respond = move |actor: &mut Self, ctx: &mut Context<Self>| {
-            notes
-                .seen
-                .into_iter()
-                .for_each(|(page, seen)| actor.calls.memory.add(&user, page, seen));
+            for (page, seen) in notes.seen {
+                actor.calls.memory.add(principal.user(), page, seen);
+            }
             actor.save_bases_soon(ctx);
-            _ = call.reply.send(answer);
+            answer
         };
-        let Some(Write { update, changes, summary }) = write else {
+        let Some(Write { update, changes, summary, quota, receipt }) = write else {
+            let is_news = |it: u64| self.record.as_ref().is_some_and(|record| record.bytes != it);
+            if let Some(footprint) = footprint.filter(|footprint| is_news(footprint.bytes)) {
+                let effects = self.meter.effects(footprint);
+                self.submit_effects(effects, author, ctx);
+            }
             if self.log.has_uncommitted() {
                 self.shared.committer.hurry();
             }
-            self.when_stored(ctx, respond);
+            self.when_stored(ctx, move |actor, ctx| _ = reply.send(respond(actor, ctx)));
             return self.next_call(ctx);
         };
 
-        let operation = Some(Box::new(Operation { name: call.name, changes }));
+        let measured = self.meter.effects(footprint.unwrap_or_default());
         let entry = NewEntry {
             update: update.bytes().clone(),
             author: author.clone(),
-            operation,
-            summary: Some(summary),
+            operation: Some(Box::new(Operation { name, changes })),
+            effects: Some(Box::new(Effects { summary: Some(summary), quota, receipt, ..measured })),
         };
+        let before = self.record.clone();
         self.submit(entry, ctx);
         self.shared.committer.hurry();
         self.when_stored(ctx, move |actor, ctx| {
-            respond(actor, ctx);
-            if actor.apply_live(&update).is_err() {
-                return actor.abandon(Denied::Restarting.into(), ctx);
+            if let Some(rejection) = actor.calls.rejection.take() {
+                _ = reply.send(Err(rejection.into()));
+                actor.take_back(before);
+            } else {
+                _ = reply.send(respond(actor, ctx));
+                if actor.apply_live(&update).is_err() {
+                    return actor.abandon(Denied::Restarting.into(), ctx);
+                }
+                actor.room.broadcast(None, update.bytes());
             }
-            actor.room.broadcast(None, update.bytes());
             actor.correct_summary(author, ctx);
             actor.next_call(ctx);
         });
+    }
+
+    /// Forgets a write that the store turned down. `before` is the record without it.
+    fn take_back(&mut self, before: Option<Record>) {
+        let typed_at =
+            self.record.as_ref().map(|it| it.modified_at).filter(|_| self.calls.has_backlog());
+        self.record =
+            before.map(|it| Record { modified_at: typed_at.unwrap_or(it.modified_at), ..it });
+        (self.calls.draft, self.calls.backlog) = (None, None);
+        self.meter.forget();
     }
 
     /// An editor may have renamed the document, or changed its pages, while a tool was at work.
     fn correct_summary(&mut self, author: Author, ctx: &mut Context<Self>) {
         let summary = summarise(&self.live.read());
         if self.record.as_ref().is_some_and(|record| record.summary != summary) {
-            let update = yrs::Update::EMPTY_V1.into();
-            self.submit(NewEntry { update, author, operation: None, summary: Some(summary) }, ctx);
+            self.submit_effects(
+                Effects { summary: Some(summary), ..Effects::default() },
+                author,
+                ctx,
+            );
         }
+    }
+
+    fn submit_effects(&mut self, effects: Effects, author: Author, ctx: &mut Context<Self>) {
+        let effects = Some(Box::new(effects));
+        self.submit(NewEntry { update: Bytes::new(), author, operation: None, effects }, ctx);
     }
 
     fn save_bases_soon(&mut self, ctx: &mut Context<Self>) {

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use remora_document::metadata;
 use remora_document::pages::Surface;
 use remora_store::{
-    Author, CatalogueChange, DocumentKey, Entry, Log, Operation, Position, Record, Sharing,
+    Author, DocumentKey, Effects, Entry, Log, Operation, Position, Record, Rejected, Sharing,
     Summary, now,
 };
 use yrs::{ReadTxn, StateVector};
@@ -67,8 +67,8 @@ pub struct NewEntry {
     pub update: Bytes,
     pub author: Author,
     pub operation: Option<Box<Operation>>,
-    /// The document's summary once the update is applied, if that may have changed.
-    pub summary: Option<Summary>,
+    /// A summary in them need not be new.
+    pub effects: Option<Box<Effects>>,
 }
 
 pub fn summarise(txn: &impl ReadTxn) -> Summary {
@@ -80,37 +80,32 @@ pub fn summarise(txn: &impl ReadTxn) -> Summary {
 impl DocumentActor {
     /// Queues an entry for the next commit. A document's first entry creates it.
     pub(super) fn submit(&mut self, entry: NewEntry, ctx: &mut Context<Self>) {
-        let NewEntry { update, author, operation, summary } = entry;
-        let at = now();
-        let mut catalogue = None;
+        let NewEntry { update, author, operation, mut effects } = entry;
+        let (at, is_first) = (now(), self.record.is_none());
         let record = self.record.get_or_insert_with(|| {
             let record = Record {
                 key: DocumentKey(fastrand::i64(..)),
                 address: self.address.clone(),
                 sharing: Sharing { owner: Some(author.user.clone()), shares: Vec::new() },
-                summary: summary.clone().unwrap_or_default(),
+                summary: Summary::default(),
+                bytes: 0,
                 modified_at: at,
             };
-            catalogue = Some(CatalogueChange::Create(record.clone()));
+            effects.get_or_insert_default().create = Some(record.clone());
             record
         });
-        if let Some(summary) = summary.filter(|summary| *summary != record.summary) {
-            record.summary = summary.clone();
-            catalogue = Some(CatalogueChange::Summary(summary));
+        if let Some(effects) = &mut effects {
+            effects.summary.take_if(|summary| *summary == record.summary);
+            effects.summary.iter().for_each(|summary| record.summary.clone_from(summary));
+            record.bytes = effects.bytes.unwrap_or(record.bytes);
         }
-        record.modified_at = at;
-        let is_first = matches!(catalogue, Some(CatalogueChange::Create(_)));
+        if !update.is_empty() {
+            record.modified_at = at;
+            self.log.replay_cost += update.len() + ENTRY_OVERHEAD;
+        }
 
         self.log.submitted += 1;
-        self.log.replay_cost += update.len() + ENTRY_OVERHEAD;
-        let entry = Entry {
-            key: record.key,
-            update,
-            author,
-            at,
-            operation,
-            catalogue: catalogue.map(Box::new),
-        };
+        let entry = Entry { key: record.key, update, author, at, operation, effects };
         self.shared.committer.submit(entry, ctx.address());
         if is_first {
             self.review_members();
@@ -160,27 +155,38 @@ impl DocumentActor {
     }
 }
 
-/// The next `entries` entries are stored, or with no `head` were turned down.
-#[derive(Message)]
+/// The next `entries` entries are stored, apart from any that was rejected.
+#[derive(Default, Message)]
 #[rtype("()")]
 pub struct Committed {
     pub entries: u64,
-    pub head: Option<Position>,
+    pub head: Position,
+    pub rejected: Option<Rejected>,
 }
 
 impl Handler<Committed> for DocumentActor {
     type Result = ();
 
-    fn handle(&mut self, Committed { entries, head }: Committed, ctx: &mut Context<Self>) {
-        // The document was deleted or created behind our back. Loading it again tells which.
-        let Some(head) = head else { return self.abandon(Denied::Restarting.into(), ctx) };
+    fn handle(
+        &mut self,
+        Committed { entries, head, rejected }: Committed,
+        ctx: &mut Context<Self>,
+    ) {
+        // Only a tool's entry has guards, and there is never more than one under way.
+        match rejected {
+            Some(Rejected::OverQuota) => self.calls.rejection = Some(Denied::OverQuota),
+            Some(Rejected::KeyTaken) => self.calls.rejection = Some(Denied::KeyInUse),
+            // The document was deleted or created behind our back. Loading it again tells which.
+            Some(Rejected::Gone) => return self.abandon(Denied::Restarting.into(), ctx),
+            None => {}
+        }
         self.log.committed += entries;
         let committed = self.log.committed;
         while let Some((_, release)) = self.log.held.pop_front_if(|(after, _)| *after <= committed)
         {
             release(self, ctx);
         }
-        self.log.head = head;
+        self.log.head = self.log.head.max(head);
         self.flush_soon(ctx);
 
         let is_due = self.log.replay_cost > REPLAY_WHILE_OPEN.max(self.log.checkpoint_bytes);

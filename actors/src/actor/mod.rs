@@ -5,6 +5,8 @@
 
 mod calls;
 mod log;
+mod meter;
+mod run;
 mod sockets;
 
 use std::sync::Arc;
@@ -14,10 +16,11 @@ use actix::prelude::*;
 use remora_document::Replica;
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
-use remora_store::{Address, Level, Loaded, Log, Record, now};
+use remora_store::{Address, Level, Loaded, Log, Receipt, Record, now};
 
 pub use calls::Call;
 pub use log::Committed;
+pub use meter::Measure;
 pub use sockets::{Join, Leave, Receive, Renew};
 
 use crate::registry::{Shared, Usage};
@@ -37,13 +40,14 @@ pub struct DocumentActor {
     room: Room,
     sockets: sockets::State,
     calls: calls::State,
+    meter: meter::State,
 }
 
 impl DocumentActor {
     pub fn new(address: Address, shared: Arc<Shared>, usage: Arc<Usage>) -> Self {
-        let (live, log, sockets, calls) = Default::default();
+        let (live, log, sockets, calls, meter) = Default::default();
         let (closed, record, room) = (None, None, Room::new());
-        Self { address, shared, usage, closed, record, live, log, room, sockets, calls }
+        Self { address, shared, usage, closed, record, live, log, room, sockets, calls, meter }
     }
 
     /// The caller's level, if it meets `need`.
@@ -89,6 +93,7 @@ impl Actor for DocumentActor {
             Ok(None) => {}
             Ok(Some((record, live, log))) => {
                 actor.usage.stored_bytes.store(log.stored_bytes(), Relaxed);
+                actor.meter = meter::State::after_loading();
                 (actor.record, actor.live, actor.log) = (Some(record), live, log);
             }
             // Those who are waiting get the refusal, and the next caller starts afresh.
@@ -156,12 +161,16 @@ impl Handler<Admit> for DocumentActor {
 /// Deletes the document for good.
 #[derive(Message)]
 #[rtype("Result<(), Refusal>")]
-pub struct Delete(pub Arc<dyn Principal>);
+pub struct Delete(pub Arc<dyn Principal>, pub Option<Receipt>);
 
 impl Handler<Delete> for DocumentActor {
     type Result = AtomicResponse<Self, Result<(), Refusal>>;
 
-    fn handle(&mut self, Delete(principal): Delete, _: &mut Context<Self>) -> Self::Result {
+    fn handle(
+        &mut self,
+        Delete(principal, receipt): Delete,
+        _: &mut Context<Self>,
+    ) -> Self::Result {
         let admitted = self.admit(&*principal, Need::Existing(Level::Owner));
         let (shared, key) = (self.shared.clone(), self.record.as_ref().map(|record| record.key));
         let deleting = async move {
@@ -169,7 +178,7 @@ impl Handler<Delete> for DocumentActor {
             let key = key.ok_or(Denied::Restarting)?;
             // The entry that creates the document may still be on its way.
             shared.committer.drained().await;
-            Ok(shared.store.delete(key).await.map_err(Denied::from_store)?)
+            Ok(shared.store.delete(key, receipt).await.map_err(Denied::from_store)?)
         };
         AtomicResponse::new(Box::pin(deleting.into_actor(self).map(|deleted, actor, ctx| {
             if deleted.is_ok() {
@@ -195,6 +204,7 @@ impl Handler<Sweep> for DocumentActor {
         self.room.presence.forget_old_departures();
         self.sockets.forget_sync_reply();
         self.calls.sweep(now());
+        self.measure_if_due(unload, ctx);
         if unload && self.room.members().is_empty() && self.is_settled() {
             self.checkpoint_before_unloading(ctx);
             if self.is_settled() && self.shared.unregister_if_unused(&self.address, &self.usage) {

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use remora_document::{Applied, ApplyError, Draft, metadata};
 use remora_protocol::guard::Update;
 use remora_protocol::{DocumentMessage, Outgoing, Refusal};
-use remora_store::{Author, Level, now};
+use remora_store::{Author, Effects, Level, now};
 use tokio::sync::OwnedSemaphorePermit;
 use yrs::StateVector;
 
@@ -153,7 +153,10 @@ impl DocumentActor {
             self.record.is_none() || applied.roots.iter().any(|root| metadata::is_summarised(root));
         let summary = is_summarised.then(|| summarise(&self.live.read()));
         let update = update.bytes().clone();
-        self.submit(NewEntry { update: update.clone(), author, operation: None, summary }, ctx);
+        let blobs = self.meter.note(&update);
+        let effects = (summary.is_some() || !blobs.is_empty())
+            .then(|| Effects { summary, blobs, ..Effects::default() }.into());
+        self.submit(NewEntry { update: update.clone(), author, operation: None, effects }, ctx);
         self.when_stored(ctx, move |actor, _| actor.room.broadcast(from, &update));
     }
 }

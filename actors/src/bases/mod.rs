@@ -21,6 +21,7 @@ const REFRESH: Millis = 60 * 1000;
 pub struct Seen {
     pub page: Page,
     pub source: BaseSource,
+    pub is_partial: bool,
     pub at: Millis,
 }
 
@@ -40,7 +41,12 @@ impl History {
             .rev()
             .filter(|[before, after]| after.source == BaseSource::Read && before.page != after.page)
             .map(|[before, after]| (before.page.clone(), after.page.clone()));
-        Some(Basis { base: known.last()?.page.clone(), news: news.take(MOST_NEWS).collect() })
+        let Seen { page, is_partial, .. } = known.last()?;
+        Some(Basis {
+            base: page.clone(),
+            is_partial: *is_partial,
+            news: news.take(MOST_NEWS).collect(),
+        })
     }
 
     pub fn version(&self, revision: &str, now: Millis) -> Option<(Page, BaseSource)> {
@@ -49,10 +55,13 @@ impl History {
     }
 
     /// Returns whether `seen` was worth keeping.
-    fn add(&mut self, seen: Seen) -> bool {
+    pub fn add(&mut self, seen: Seen) -> bool {
         let is_alike = |other: &Seen| is_offered(other) == is_offered(&seen);
         let last = self.0.iter().rfind(|other| is_alike(other));
-        if last.is_some_and(|last| last.page == seen.page && seen.at - last.at < REFRESH) {
+        if last.is_some_and(|last| {
+            (&last.page, last.is_partial) == (&seen.page, seen.is_partial)
+                && seen.at - last.at < REFRESH
+        }) {
             return false;
         }
         if self.0.iter().filter(|other| is_alike(other)).count() >= Bases::PER_PAGE

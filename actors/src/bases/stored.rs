@@ -32,7 +32,8 @@ impl SavedBlocks {
                 hash
             };
             let blocks = seen.page.iter().map(hash).collect();
-            rows.bases.push(Base { caller, page, source: seen.source, at: seen.at, blocks });
+            let Seen { source, is_partial, at, .. } = seen;
+            rows.bases.push(Base { caller, page, source, is_partial, at, blocks });
         }
         rows
     }
@@ -47,10 +48,10 @@ pub fn decode(rows: Bases) -> Vec<(String, Seen)> {
         Some((*hash, Block::deserialize(&mut parser).ok()?))
     };
     let blocks: HashMap<BlockHash, Block> = rows.blocks.iter().filter_map(parse).collect();
-    let base = |Base { page, source, at, blocks: hashes, .. }| {
+    let base = |Base { page, source, is_partial, at, blocks: hashes, .. }| {
         let content: Option<Vec<Block>> =
             hashes.iter().map(|hash| blocks.get(hash).cloned()).collect();
-        Some((page, Seen { page: content?.into(), source, at }))
+        Some((page, Seen { page: content?.into(), source, is_partial, at }))
     };
     rows.bases.into_iter().filter_map(base).collect()
 }

@@ -92,7 +92,7 @@ async fn a_document_deleted_while_a_save_is_in_flight_stays_deleted() {
     relay.sql("BEGIN IMMEDIATE");
     mira.type_in("doomed").await;
     let document = relay.open("d");
-    let mut deleting = pin!(document.delete(owner()));
+    let mut deleting = pin!(document.delete(owner(), None));
     assert!((&mut deleting).now_or_never().is_none());
     relay.sql("ROLLBACK");
     deleting.await.unwrap();

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use actix_http::ws::Parser;
 use bytes::{Bytes, BytesMut};
-use remora_actors::{Document, Job, Membership, Need, Peer, Principal, Registry, Settings};
+use remora_actors::{
+    Document, Job, Limits, Membership, Need, Peer, Principal, Registry, Request, Settings,
+};
 use remora_document::prose::{Content, Format};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Dialect, DocumentMessage, Incoming, Refusal};
@@ -43,6 +45,10 @@ impl Principal for Owner {
 
     fn may_create(&self) -> bool {
         true
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::default()
     }
 }
 
@@ -105,7 +111,8 @@ impl Relay {
             assert_ne!(markdown, "panic");
             Ok(before.into())
         });
-        let before = self.open(id).call(owner(), OPEN, "test", job).await?;
+        let request = Request { principal: owner(), need: OPEN, name: "test", job, receipt: None };
+        let before = self.open(id).call(request).await?;
         Ok(before.as_str().unwrap().to_owned())
     }
 }

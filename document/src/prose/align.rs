@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::hash::Hash;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -45,19 +46,39 @@ pub fn align(old: &[Block], new: &[Block]) -> Vec<Option<Origin>> {
 
 /// How many blocks at the start, and then at the end, `new` merely restates.
 pub fn common_ends(old: &[Block], new: &[Block]) -> (usize, usize) {
-    let is_same =
-        |(old, new): &(&Block, &Block)| std::sync::Arc::ptr_eq(old, new) || new.restates(old);
-    let head = old.iter().zip(new).take_while(is_same).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same).count();
-    (head, tail)
+    ends_where(old, new, |old, new| new.restates(old))
+}
+
+/// How many blocks at the start, and then at the end, are the same in both.
+pub fn equal_ends(old: &[Block], new: &[Block]) -> (usize, usize) {
+    ends_where(old, new, Block::eq)
+}
+
+fn ends_where(old: &[Block], new: &[Block], is_same: fn(&Block, &Block) -> bool) -> (usize, usize) {
+    fn widen(
+        [old, new]: [&[Block]; 2],
+        (mut head, tail): (usize, usize),
+        is_same: impl Fn(&Block, &Block) -> bool,
+    ) -> (usize, usize) {
+        let is_same = |(old, new): &(&Block, &Block)| is_same(old, new);
+        let middles = |head| [old, new].map(|blocks| blocks[head..blocks.len() - tail].iter());
+        let [old, new] = middles(head);
+        head += old.zip(new).take_while(is_same).count();
+        let [old, new] = middles(head);
+        (head, tail + old.rev().zip(new.rev()).take_while(is_same).count())
+    }
+    // The very same blocks go first: that is quick, and no twin is taken for one of them.
+    widen([old, new], widen([old, new], (0, 0), Arc::ptr_eq), is_same)
 }
 
 /// The runs in which `old` and `new` are not identical, as ranges of each.
 pub fn changed_runs(old: &[Block], new: &[Block]) -> Vec<(Range<usize>, Range<usize>)> {
-    let hashes = |blocks: &[Block]| Vec::from_iter(blocks.iter().map(|block| block.hash()));
-    let changes =
-        diff(&hashes(old), &hashes(new)).into_iter().filter(|op| op.tag() != DiffTag::Equal);
-    changes.map(|op| (op.old_range(), op.new_range())).collect()
+    let (head, tail) = equal_ends(old, new);
+    let [old, new] = [old, new]
+        .map(|blocks| Vec::from_iter(blocks[head..blocks.len() - tail].iter().map(|it| it.hash())));
+    let shifted = |range: Range<usize>| range.start + head..range.end + head;
+    let changes = diff(&old, &new).into_iter().filter(|op| op.tag() != DiffTag::Equal);
+    changes.map(|op| (shifted(op.old_range()), shifted(op.new_range()))).collect()
 }
 
 pub fn diff<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<DiffOp> {
@@ -106,6 +127,7 @@ impl<'a> Aligner<'a> {
         if self.old.blocks.is_empty() || self.new.blocks.is_empty() {
             return self.origins;
         }
+        self.pair_by_key(|block| Some(std::ptr::from_ref(block)), |_, _, _| true);
         let with_ids = |block: &Node| (block.hash() != block.shape()).then(|| block.hash());
         self.pair_by_key(with_ids, |_, _, _| true);
         self.pair_by_key(Node::first_id, |this, old, new| this.likeness(old, new) >= SIMILAR);
@@ -117,7 +139,7 @@ impl<'a> Aligner<'a> {
         }
         self.pair_by_key(Node::first_id, |_, _, _| true);
         self.gaps().iter().for_each(|(old, new)| self.pair_by_place(old, new));
-        self.mark_moves();
+        mark_moves(&mut self.origins, |_| false);
         self.origins
     }
 
@@ -227,7 +249,7 @@ impl<'a> Aligner<'a> {
 
     /// The unpaired blocks between each two pairs that are in order, where both sides have some.
     fn gaps(&mut self) -> Vec<(Vec<usize>, Vec<usize>)> {
-        self.mark_moves();
+        mark_moves(&mut self.origins, |_| false);
         let in_order = self.origins.iter().enumerate().filter_map(|(new, origin)| {
             origin.filter(|origin| !origin.moved).map(|origin| (origin.index, new))
         });
@@ -239,26 +261,34 @@ impl<'a> Aligner<'a> {
         });
         gaps.filter(|(old, new)| !old.is_empty() && !new.is_empty()).collect()
     }
+}
 
-    /// Leaves the longest rising run of pairs in place, and marks the others as moved.
-    fn mark_moves(&mut self) {
-        // `ends[n]` is the pair that ends the best run of length n + 1, as (old, new).
-        let mut ends: Vec<(usize, usize)> = Vec::new();
-        let mut previous = vec![None; self.origins.len()];
-        for (new, origin) in self.origins.iter_mut().enumerate() {
-            let Some(origin) = origin else { continue };
-            origin.moved = true;
-            let length = ends.partition_point(|(old, _)| *old < origin.index);
-            previous[new] = length.checked_sub(1).map(|before| ends[before].1);
-            if length == ends.len() {
-                ends.push((origin.index, new));
-            }
-            ends[length] = (origin.index, new);
-        }
-        for new in std::iter::successors(ends.last().map(|end| end.1), |&new| previous[new]) {
-            if let Some(origin) = &mut self.origins[new] {
-                origin.moved = false;
-            }
-        }
+/// Leaves as many pairs in place as can be, first of all those whose old block `is_pinned`, and
+/// marks the others as moved.
+pub fn mark_moves(origins: &mut [Option<Origin>], is_pinned: impl Fn(usize) -> bool) {
+    let pairs = origins.iter().enumerate().filter_map(|(new, it)| Some((it.as_ref()?.index, new)));
+    let pins = longest_rising(pairs.clone().filter(|&(old, _)| is_pinned(old)).collect());
+    let crosses_no_pin = |&(old, new): &(usize, usize)| {
+        pins.partition_point(|pin| pin.0 < old) == pins.partition_point(|pin| pin.1 < new)
+    };
+    let in_place = longest_rising(pairs.filter(crosses_no_pin).collect());
+    origins.iter_mut().flatten().for_each(|origin| origin.moved = true);
+    for (_, new) in in_place {
+        origins[new].iter_mut().for_each(|origin| origin.moved = false);
     }
+}
+
+/// The longest run of `pairs` in which the first numbers rise.
+fn longest_rising(pairs: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
+    // `ends[n]` is the place of the pair that ends the best run of length n + 1.
+    let mut ends: Vec<usize> = Vec::new();
+    let mut previous = Vec::with_capacity(pairs.len());
+    for (at, pair) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|&end| pairs[end].0 < pair.0);
+        previous.push(length.checked_sub(1).map(|before| ends[before]));
+        ends.resize(ends.len().max(length + 1), at);
+        ends[length] = at;
+    }
+    let backwards = std::iter::successors(ends.last().copied(), |&at| previous[at]);
+    Vec::from_iter(backwards).into_iter().rev().map(|at| pairs[at]).collect()
 }

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::align::{align, common_ends};
+use super::tally::IdBits;
 use super::{Block, Node};
 use crate::ids;
 
@@ -44,8 +45,8 @@ pub fn give_to_first(id: &str, blocks: &[Block]) -> Vec<Block> {
 
 /// `new`, with a fresh id on each block that differs from `old` and lacks an id or repeats one.
 /// Untouched blocks keep what they have, so that a small write stays small.
-pub fn complete(old: &[Block], new: &[Block]) -> Vec<Block> {
-    let (head, tail) = common_ends(old, new);
+pub fn complete(old: &[Block], mut new: Vec<Block>) -> Vec<Block> {
+    let (head, tail) = common_ends(old, &new);
     let changed = &new[head..new.len() - tail];
     let mut untouched = HashSet::default();
     visit(&old[head..old.len() - tail], |node| _ = untouched.insert(node.hash()));
@@ -53,13 +54,18 @@ pub fn complete(old: &[Block], new: &[Block]) -> Vec<Block> {
     // The ids that a changed block asks for, and whether an untouched block has them already.
     let mut is_taken: HashMap<&str, bool> = HashMap::default();
     visit(changed, |node| is_taken.extend(node.id().map(|id| (id, false))));
+    let few =
+        (is_taken.len() <= 8).then(|| Vec::from_iter(is_taken.keys().map(|id| IdBits::of(id))));
     let mut claim = |node: &Node| {
         if let Some(taken) = node.id().and_then(|id| is_taken.get_mut(id)) {
             *taken = true;
         }
     };
-    visit(&old[..head], &mut claim);
-    visit(&old[old.len() - tail..], &mut claim);
+    for block in old[..head].iter().chain(&old[old.len() - tail..]) {
+        if few.as_ref().is_none_or(|ids| ids.iter().any(|id| block.tally().may_have(*id))) {
+            block.visit(&mut claim);
+        }
+    }
     visit(changed, |node| {
         if untouched.contains(&node.hash()) {
             claim(node);
@@ -75,7 +81,12 @@ pub fn complete(old: &[Block], new: &[Block]) -> Vec<Block> {
                 .is_some_and(|taken| !std::mem::replace(taken, true));
         (!keeps_its_id).then(|| node.with_attr("id", ids::block()))
     });
-    [&old[..head], &completed, &old[old.len() - tail..]].concat()
+    new.splice(head..new.len() - tail, completed);
+    let (new_head, rest) = new.split_at_mut(head);
+    let ends =
+        new_head.iter_mut().zip(old).chain(rest.iter_mut().rev().zip(old.iter().rev()).take(tail));
+    ends.filter(|(new, old)| !Block::ptr_eq(new, old)).for_each(|(new, old)| new.clone_from(old));
+    new
 }
 
 /// `page`, with a fresh id on each block that neither its id nor its text singles out.

@@ -13,6 +13,8 @@ pub enum ProseError {
          split it over several writes or pages."
     )]
     TooLarge(usize),
+    #[error("That would nest blocks over 64 levels deep; put them further out.")]
+    TooDeep,
     #[error("Name the block with its id, or with its whole text as the anchor.")]
     TargetMissing,
     #[error("The anchor has no text; give the block's whole text, or name it by id.")]
@@ -54,7 +56,7 @@ pub enum ProseError {
 impl Coded for ProseError {
     fn code(&self) -> Code {
         match self {
-            Self::TooLarge(_) => Code::ProseTooLarge,
+            Self::TooLarge(_) | Self::TooDeep => Code::ProseTooLarge,
             Self::TargetMissing => Code::TargetMissing,
             Self::AnchorEmpty => Code::AnchorEmpty,
             Self::AnchorNotFound(_) => Code::AnchorNotFound,

@@ -54,11 +54,7 @@ pub fn textblock(kind: Kind, attrs: Attrs, inlines: Vec<Inline>) -> Block {
     for inline in &inlines {
         let text = match inline {
             Inline::Text(text, _) => text,
-            Inline::Atom(atom) if atom.kind() == Kind::HardBreak => "\n",
-            Inline::Atom(atom) => ["label", "name", "latex", "fileName", "refId"]
-                .iter()
-                .find_map(|name| atom.attrs().text(name))
-                .unwrap_or_default(),
+            Inline::Atom(atom) => atom.caption(),
         };
         Inline::push_text(&mut plain, text, Attrs::EMPTY);
     }

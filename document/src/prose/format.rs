@@ -2,16 +2,16 @@
 
 use foldhash::HashSet;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Block, ProseError, html, markdown, merge};
+use super::{Block, Node, ProseError, block_ids, html, markdown, merge};
 use crate::Fixes;
 
 /// The most that one write may send.
 pub const MAX_CONTENT_BYTES: usize = 1 << 20;
 
 /// How prose is spelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(description = "")]
 pub enum Format {
@@ -31,6 +31,8 @@ pub struct Content {
     pub fixes: Fixes,
     /// What it was written in.
     pub format: Format,
+    /// Whether its addresses may hold `{{name}}`.
+    pub(crate) has_tokens: bool,
 }
 
 impl Content {
@@ -43,7 +45,12 @@ impl Content {
         let guess = || if html::is_whole_page(text) { Format::Html } else { Format::Markdown };
         let format = format.unwrap_or_else(guess);
         let (blocks, fixes) = format.read(text);
-        Ok(Self { blocks, fixes, format })
+        Ok(Self {
+            blocks,
+            fixes,
+            format,
+            has_tokens: format == Format::Markdown && text.contains("{{"),
+        })
     }
 
     /// This content as a new version of `old`, with all that its format could not say put back.
@@ -57,6 +64,28 @@ impl Content {
             false => self.format.read(&self.format.write(std::slice::from_ref(block))).0,
         };
         merge::overlay(&Vec::from_iter(old.iter().flat_map(as_shown)), &self.blocks, old)
+    }
+
+    /// Parses one line of Markdown as the blocks of a table's cell, where `1.` or `#` is only text.
+    pub fn cell(text: &str) -> Result<Self, ProseError> {
+        let line =
+            Vec::from_iter(text.lines()).join("<br>").replace("\\|", "|").replace('|', "\\|");
+        let table = Self::parse(&format!("| {line} |\n|-|"), Some(Format::Markdown))?;
+        let cell = (0..3).try_fold(&table.blocks[..], |blocks, _| Some(blocks.first()?.children()));
+        let blocks = cell
+            .filter(|it| !it.is_empty())
+            .map_or_else(|| vec![Node::empty_paragraph()], <[_]>::to_vec);
+        Ok(Self { blocks, ..table })
+    }
+
+    /// This content in place of a few blocks. Unless it brings ids, it takes over theirs.
+    pub(super) fn in_place_of(&self, old: &[Block]) -> Vec<Block> {
+        let new = block_ids::inherit(old, &self.lift_onto(old));
+        let brings_ids = self.blocks.iter().any(|block| block.first_id().is_some());
+        match old[0].id().filter(|_| !brings_ids && (old.len() == 1 || new.len() == 1)) {
+            Some(id) => block_ids::give_to_first(id, &new),
+            None => new,
+        }
     }
 }
 

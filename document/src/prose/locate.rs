@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::tally::IdBits;
 use super::words::Vocabulary;
-use super::{Block, Inline, Node, ProseError, fit, html};
+use super::{Block, Inline, Kind, Node, ProseError, Tally, fit, html};
 
 /// Names one paragraph, heading or code block. Given both, the two must agree.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +35,11 @@ pub struct Span {
 }
 
 impl<'a> Selector<'a> {
+    /// The block with this id.
+    pub fn by_id(id: &'a str) -> Self {
+        Self { id: Some(id), anchor: None }
+    }
+
     /// A selector, if either part was sent. An empty part counts only when nothing else does, so
     /// that it is refused and never mistaken for "the whole page".
     pub fn new(id: &'a Option<String>, anchor: &'a Option<String>) -> Option<Self> {
@@ -43,22 +49,27 @@ impl<'a> Selector<'a> {
         Some(Self { id, anchor })
     }
 
+    /// Every block that has the anchor's text, if there is an anchor. Never an empty list.
+    pub(super) fn anchored(&self, page: &[Block]) -> Result<Option<Vec<Path>>, ProseError> {
+        let Some(anchor) = self.anchor.map(Anchor::new).transpose()? else { return Ok(None) };
+        let paths = Vec::from_iter(anchor.search(page).into_iter().map(|(path, _)| path));
+        if paths.is_empty() { Err(anchor.not_found(page)) } else { Ok(Some(paths)) }
+    }
+
     pub(super) fn find(&self, page: &[Block]) -> Result<Path, ProseError> {
         let anchor = self.anchor.map(Anchor::new).transpose()?;
         match (self.id, anchor) {
             (None, None) => Err(ProseError::TargetMissing),
-            (Some(id), anchor) => {
-                match search(page, &|node| node.id() == Some(id.trim())).as_slice() {
-                    [] => Err(ProseError::IdNotFound(id.to_owned())),
-                    [(_, node)] if anchor.is_some_and(|anchor| !anchor.matches(node)) => {
-                        Err(ProseError::IdAnchorMismatch(describe(node)))
-                    }
-                    [(path, _)] => Ok(path.clone()),
-                    found => Err(ProseError::IdAmbiguous(id.to_owned(), describe_all(found))),
+            (Some(id), anchor) => match with_id(page, id).as_slice() {
+                [] => Err(ProseError::IdNotFound(id.to_owned())),
+                [(_, node)] if anchor.is_some_and(|anchor| !anchor.matches(node)) => {
+                    Err(ProseError::IdAnchorMismatch(describe(node)))
                 }
-            }
-            (None, Some(anchor)) => match search(page, &|node| anchor.matches(node)).as_slice() {
-                [] => Err(ProseError::AnchorNotFound(anchor.nearest(page).map(describe))),
+                [(path, _)] => Ok(path.clone()),
+                found => Err(ProseError::IdAmbiguous(id.to_owned(), describe_all(found))),
+            },
+            (None, Some(anchor)) => match anchor.search(page).as_slice() {
+                [] => Err(anchor.not_found(page)),
                 [(path, _)] => Ok(path.clone()),
                 found => Err(ProseError::AnchorAmbiguous(found.len(), describe_all(found))),
             },
@@ -80,6 +91,12 @@ impl Target<'_> {
 }
 
 impl Span {
+    /// The one node at `path`, which is not empty.
+    pub fn at(path: &[usize]) -> Self {
+        let (parent, index) = (path[..path.len() - 1].to_vec(), path[path.len() - 1]);
+        Self { parent, range: index..index + 1 }
+    }
+
     pub fn of<'a>(&self, page: &'a [Block]) -> &'a [Block] {
         let siblings = self.parent.iter().fold(page, |blocks, &index| blocks[index].children());
         &siblings[self.range.clone()]
@@ -117,51 +134,98 @@ impl Anchor {
     }
 
     fn matches(&self, node: &Node) -> bool {
-        let runs = node.inlines().iter().filter_map(|inline| match inline {
-            Inline::Text(text, _) => Some(text.chars()),
-            Inline::Atom(_) => None,
-        });
-        let mut letters = runs.flatten().filter(|c| !c.is_whitespace());
-        // Nearly every block fails on its first few letters, before its text is put together.
-        let start = Vec::from_iter(letters.by_ref().take(16));
-        self.0.iter().any(|text| {
-            !text.is_empty()
-                && text.chars().filter(|c| *c != ' ').take(16).eq(start.iter().copied())
-                && *text == squeeze(&node.text())
-        })
+        // Nearly every block fails on its first word, before its text is put together.
+        let start = match node.inlines().first() {
+            Some(Inline::Text(run, _)) => run.split_whitespace().next().unwrap_or_default(),
+            _ => "",
+        };
+        let is_whole = |text: &String| {
+            let mut letters = text.chars().filter(|c| *c != ' ');
+            let runs = node.inlines().iter().filter_map(|inline| match inline {
+                Inline::Text(run, _) => Some(run.chars().filter(|c| !c.is_whitespace())),
+                Inline::Atom(_) => None,
+            });
+            runs.flatten().all(|c| letters.next() == Some(c)) && *text == squeeze(&node.text())
+        };
+        self.0.iter().any(|text| !text.is_empty() && text.starts_with(start) && is_whole(text))
     }
 
-    fn nearest<'a>(&self, page: &'a [Block]) -> Option<&'a Node> {
-        let wanted = Vocabulary::of_text(&self.0[0]);
-        search(page, &|_| true)
-            .into_iter()
-            .map(|(_, node)| (Vocabulary::of(node).likeness(&wanted), node))
-            .filter(|(likeness, _)| *likeness > 0.0)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, node)| node)
+    fn search<'a>(&self, page: &'a [Block]) -> Found<'a> {
+        search(page, |_| true, |node| node.kind().is_addressable() && self.matches(node))
+    }
+
+    fn not_found(&self, page: &[Block]) -> ProseError {
+        ProseError::AnchorNotFound(nearest(page, &self.0[0]).first().map(|node| describe(node)))
     }
 }
 
-/// Every addressable block for which `wanted` holds, in document order.
-pub fn search<'a>(page: &'a [Block], wanted: &dyn Fn(&Node) -> bool) -> Vec<(Path, &'a Node)> {
+/// Nodes, each with its place.
+pub type Found<'a> = Vec<(Path, &'a Block)>;
+
+/// Every block that is `wanted`, in document order. Looks only at those whose tally `may_hold` one.
+pub fn search(
+    page: &[Block],
+    may_hold: impl Fn(Tally) -> bool,
+    wanted: impl Fn(&Node) -> bool,
+) -> Found<'_> {
     fn descend<'a>(
         blocks: &'a [Block],
-        wanted: &dyn Fn(&Node) -> bool,
+        tests: &(impl Fn(Tally) -> bool, impl Fn(&Node) -> bool),
         path: &mut Path,
-        found: &mut Vec<(Path, &'a Node)>,
+        found: &mut Found<'a>,
     ) {
-        for (index, block) in blocks.iter().enumerate() {
+        for (index, block) in blocks.iter().enumerate().filter(|(_, it)| tests.0(it.tally())) {
             path.push(index);
-            if block.kind().is_addressable() && wanted(block) {
+            if tests.1(block) {
                 found.push((path.clone(), block));
             }
-            descend(block.children(), wanted, path, found);
+            descend(block.children(), tests, path, found);
             path.pop();
         }
     }
     let mut found = Vec::new();
-    descend(page, wanted, &mut Vec::new(), &mut found);
+    descend(page, &(may_hold, wanted), &mut Vec::new(), &mut found);
     found
+}
+
+/// Every block of one of these kinds, in document order.
+pub fn of_kind<'a>(page: &'a [Block], kinds: &[Kind]) -> Found<'a> {
+    search(page, |tally| tally.has(kinds), |node| kinds.contains(&node.kind()))
+}
+
+pub fn with_id<'a>(page: &'a [Block], id: &str) -> Found<'a> {
+    let (id, bits) = (id.trim(), IdBits::of(id.trim()));
+    search(page, |tally| tally.may_have(bits), |node| node.id() == Some(id))
+}
+
+/// The nodes along `path`, from the top-level block down to the one that it names.
+pub fn along<'a>(page: &'a [Block], path: &[usize]) -> Vec<&'a Block> {
+    let step = |siblings: &mut &'a [Block], &index: &usize| {
+        let node = &siblings[index];
+        *siblings = node.children();
+        Some(node)
+    };
+    path.iter().scan(page, step).collect()
+}
+
+/// The path of the innermost node of one of these kinds, at or around `path`.
+pub fn enclosing(page: &[Block], path: &[usize], kinds: &[Kind]) -> Option<Path> {
+    let depth = along(page, path).iter().rposition(|node| kinds.contains(&node.kind()))?;
+    Some(path[..=depth].to_vec())
+}
+
+/// Up to three blocks that share words with `text`, the most alike first.
+pub fn nearest<'a>(page: &'a [Block], text: &str) -> Vec<&'a Block> {
+    let wanted = Vocabulary::of_text(text);
+    let score = |node: &Node| {
+        let words = Vocabulary::of(node);
+        (words.common(&wanted), words.likeness(&wanted))
+    };
+    let blocks = search(page, |_| true, Node::is_textblock).into_iter();
+    let mut scored = Vec::from_iter(blocks.map(|(_, node)| (score(node), node)));
+    scored.retain(|((common, _), _)| *common > 0);
+    scored.sort_by(|(a, _), (b, _)| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    scored.into_iter().take(3).map(|(_, node)| node).collect()
 }
 
 /// `text` with each run of white space as one space, and none at the ends.
@@ -174,6 +238,6 @@ pub fn describe(node: &Node) -> String {
     format!("{} {:?}", node.first_id().unwrap_or(node.kind().name()), node.excerpt(300))
 }
 
-fn describe_all(found: &[(Path, &Node)]) -> String {
+fn describe_all(found: &[(Path, &Block)]) -> String {
     Vec::from_iter(found.iter().take(5).map(|(_, node)| describe(node))).join(", ")
 }

@@ -1,14 +1,14 @@
 //! The tree. Nodes are immutable and shared, and each knows the hash of all that it holds.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::schema::{CACHES, Holds};
-use super::{Attrs, Kind};
+use super::{Attrs, Format, Kind, Tally};
 
 /// A node, shared between the versions of a page in which it is unchanged.
 pub type Block = Arc<Node>;
@@ -23,6 +23,11 @@ pub struct Node {
     shape: u128,
     #[serde(skip)]
     hash: u128,
+    #[serde(skip)]
+    tally: Tally,
+    /// A top-level block in each format, once it has been read in it.
+    #[serde(skip)]
+    spellings: [OnceLock<Box<str>>; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +53,11 @@ pub enum Inline {
 }
 
 impl Inline {
+    /// The atom, if it is one.
+    pub fn atom(&self) -> Option<&Block> {
+        if let Self::Atom(atom) = self { Some(atom) } else { None }
+    }
+
     /// Appends text to `inlines`, joining it to the last run if that has the same marks.
     pub fn push_text(inlines: &mut Vec<Self>, text: &str, marks: &Attrs) {
         match inlines.last_mut() {
@@ -84,6 +94,11 @@ impl Node {
         let mut parts = self.parts.clone();
         parts.attrs.set(name, value);
         Arc::new(parts.into())
+    }
+
+    /// This node with other text.
+    pub fn with_inlines(&self, inlines: Vec<Inline>) -> Block {
+        Self::textblock(self.kind(), self.attrs().clone(), inlines)
     }
 
     /// This node with other children.
@@ -131,6 +146,16 @@ impl Node {
         self.shape
     }
 
+    /// What it holds, in short.
+    pub fn tally(&self) -> Tally {
+        self.tally
+    }
+
+    /// Its text in a format, which `write` is asked for only once.
+    pub(super) fn spelled(&self, format: Format, write: impl FnOnce() -> String) -> &str {
+        self.spellings[format as usize].get_or_init(|| write().into())
+    }
+
     /// Whether it says the same as `other`, if need be by leaving out all ids, as Markdown does.
     pub fn restates(&self, other: &Self) -> bool {
         self.hash == other.hash || self.hash == other.shape
@@ -148,27 +173,46 @@ impl Node {
 
     /// Its characters, with a line break between blocks. Marks and atoms add nothing.
     pub fn text(&self) -> String {
+        self.text_with(|_| "")
+    }
+
+    fn text_with(&self, of_atom: impl Fn(&Self) -> &str) -> String {
         let mut text = String::new();
         self.visit(&mut |node| {
             if node.is_textblock() && !text.is_empty() {
                 text.push('\n');
             }
-            for inline in node.inlines() {
-                if let Inline::Text(run, _) = inline {
-                    text.push_str(run);
-                }
-            }
+            text.extend(node.inlines().iter().map(|inline| match inline {
+                Inline::Text(run, _) => run,
+                Inline::Atom(atom) => of_atom(atom),
+            }));
         });
         text
     }
 
-    /// The start of its text on one line, for a message.
+    /// What an inline atom reads as in plain text.
+    pub fn caption(&self) -> &str {
+        let names = ["label", "name", "latex", "fileName", "refId"];
+        let fallback = if self.kind() == Kind::HardBreak { "\n" } else { "" };
+        names.iter().find_map(|name| self.attrs().text(name)).unwrap_or(fallback)
+    }
+
+    /// An inline atom as Markdown has it, or else its caption. Never empty.
+    pub fn spelling(&self) -> String {
+        super::markdown::spell_atom(self).unwrap_or_else(|| match self.caption() {
+            "" => char::REPLACEMENT_CHARACTER.to_string(),
+            caption => caption.to_owned(),
+        })
+    }
+
+    /// The start of its text on one line, as an anchor would have it.
     pub fn excerpt(&self, most_chars: usize) -> String {
-        let mut text = super::locate::squeeze(&self.text());
-        if let Some((end, _)) = text.char_indices().nth(most_chars) {
-            text.replace_range(end.., "…");
-        }
-        text
+        shorten(&self.text(), most_chars)
+    }
+
+    /// The start of what a reader sees of it, on one line.
+    pub fn preview(&self, most_chars: usize) -> String {
+        shorten(&self.text_with(Self::caption), most_chars)
     }
 
     /// Calls `visit` on this node and on every block below it, in document order.
@@ -177,10 +221,29 @@ impl Node {
         self.children().iter().for_each(|child| child.visit(visit));
     }
 
+    /// Calls `visit` on each atom, inline or not, of one of these kinds, and tells it the block
+    /// that the atom is in, or is.
+    pub fn visit_atoms<'a>(&'a self, kinds: &[Kind], visit: &mut impl FnMut(&'a Self, &'a Self)) {
+        if self.tally.has(kinds) {
+            let own =
+                self.inlines().iter().filter_map(Inline::atom).map(|atom| &**atom).chain([self]);
+            own.filter(|node| kinds.contains(&node.kind())).for_each(|atom| visit(atom, self));
+            self.children().iter().for_each(|child| child.visit_atoms(kinds, visit));
+        }
+    }
+
     /// The first block id at or below this node.
     pub fn first_id(&self) -> Option<&str> {
         self.id().or_else(|| self.children().iter().find_map(|child| child.first_id()))
     }
+}
+
+fn shorten(text: &str, most_chars: usize) -> String {
+    let mut text = super::locate::squeeze(text);
+    if let Some((end, _)) = text.char_indices().nth(most_chars) {
+        text.replace_range(end.., "…");
+    }
+    text
 }
 
 impl PartialEq for Node {
@@ -209,6 +272,9 @@ impl From<Parts> for Node {
                 Inline::Atom(atom) => (1u8, atom.hash).hash(&mut digest),
             }
         }
+        let atoms = parts.inlines.iter().filter_map(Inline::atom);
+        let below = parts.children.iter().chain(atoms).map(|node| node.tally).collect();
+        let tally = Tally::of(parts.kind, parts.attrs.text("id"), &digest.0, below);
         parts.children.iter().for_each(|child| child.shape.hash(&mut digest));
         let shape = digest.take();
 
@@ -221,7 +287,7 @@ impl From<Parts> for Node {
         } else {
             shape
         };
-        Self { parts, shape, hash }
+        Self { parts, shape, hash, tally, spellings: Default::default() }
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Block;
+use super::{Block, Tally};
 
 /// A page's top-level blocks. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Page {
-    blocks: Arc<[Block]>,
+    blocks: Arc<Vec<Block>>,
     revision: Revision,
+    tally: Tally,
 }
 
 /// A hash of a page's content and block ids.
@@ -23,6 +24,11 @@ impl Page {
     /// Names this version.
     pub fn revision(&self) -> Revision {
         self.revision
+    }
+
+    /// What it holds, in short.
+    pub fn tally(&self) -> Tally {
+        self.tally
     }
 }
 
@@ -35,8 +41,10 @@ impl Revision {
 
 impl From<Vec<Block>> for Page {
     fn from(blocks: Vec<Block>) -> Self {
-        let hashes = Vec::from_iter(blocks.iter().map(|block| block.hash().to_le_bytes()));
-        Self { revision: Revision(xxh3_64(hashes.as_flattened())), blocks: blocks.into() }
+        let mut hashes = Vec::with_capacity(blocks.len());
+        let hashing = blocks.iter().inspect(|block| hashes.push(block.hash().to_le_bytes()));
+        let tally = hashing.map(|block| block.tally()).collect();
+        Self { revision: Revision(xxh3_64(hashes.as_flattened())), tally, blocks: blocks.into() }
     }
 }
 

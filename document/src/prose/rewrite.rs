@@ -4,9 +4,9 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::align::{align, common_ends};
-use super::locate::{Span, describe};
+use super::locate::{self, Span, describe};
 use super::merge::{self, Conflict};
-use super::{Block, Content, Page, ProseError, Target, block_ids};
+use super::{Basis, Block, Content, Kind, Page, ProseError, Target, block_ids, fit};
 
 /// New content for a page, or for a part of it.
 #[derive(Clone, Copy, Debug)]
@@ -17,27 +17,28 @@ pub struct Rewrite<'a> {
     pub target: Option<Target<'a>>,
 }
 
-/// What the writer knew of the page.
-#[derive(Clone, Debug, Default)]
-pub struct Basis {
-    /// The version that it last read or sent.
-    pub base: Page,
-    /// Other people's changes that its reads have shown, as (before, after), newest first. Agents
-    /// that share a token share these, and one of them may still be working from `before`.
-    pub news: Vec<(Page, Page)>,
-}
-
 /// The outcome.
 #[derive(Clone, Debug)]
 pub struct Rewritten {
     /// What the page should become.
     pub page: Vec<Block>,
-    /// The page as the writer now believes it to be, if it knows the page at all.
-    pub believed: Option<Vec<Block>>,
+    /// What the writer now believes the page to be.
+    pub believed: Belief,
     /// Whether the page holds changes that the writer has not seen.
     pub merged: bool,
     /// The blocks in which a part of the write was left out, since it would have undone news.
     pub spared: Vec<String>,
+}
+
+/// What a writer knows of a page after its write.
+#[derive(Clone, Debug)]
+pub enum Belief {
+    /// Nothing, since it has never read the page.
+    Nothing,
+    /// All of it.
+    ThePage,
+    /// Its base with its own change, which lacks what it has not seen.
+    Other(Vec<Block>),
 }
 
 /// A block that a write removed unseen.
@@ -54,16 +55,14 @@ impl Rewrite<'_> {
     /// Applies the write to `current`. With no basis, it replaces.
     pub fn apply(&self, current: &Page, basis: Option<&Basis>) -> Result<Rewritten, ProseError> {
         let span = self.target.map(|target| target.find(current)).transpose()?;
-        let in_base = |basis: &Basis| match self.target {
-            Some(target) if basis.base != *current => target.find(&basis.base).ok().map(Some),
-            _ => Some(span.clone()),
-        };
-        let Some((basis, span)) = basis.and_then(|basis| Some((basis, in_base(basis)?))) else {
+        let Some((basis, span)) =
+            basis.and_then(|it| Some((it, self.span_to_merge(current, &span, it)?)))
+        else {
             let page = self.finish(current, self.onto(current, span.as_ref()));
             return Ok(match self.target {
                 Some(_) => Rewritten::of_part(current, page, basis),
                 None => {
-                    Rewritten { believed: Some(page.clone()), page, merged: false, spared: vec![] }
+                    Rewritten { page, believed: Belief::ThePage, merged: false, spared: vec![] }
                 }
             });
         };
@@ -73,13 +72,32 @@ impl Rewrite<'_> {
         let spared = spared(&sent, &wanted);
         if basis.base == *current {
             let page = self.finish(current, wanted);
-            return Ok(Rewritten { believed: Some(page.clone()), page, merged: false, spared });
+            return Ok(Rewritten { page, believed: Belief::ThePage, merged: false, spared });
         }
         let page = merge::merge(&basis.base, &wanted, current)
             .map_err(|conflicts| conflict_error(&conflicts, current))?;
         let merged = page != wanted;
-        let page = block_ids::complete(current, &page);
-        Ok(Rewritten { page: self.finish(current, page), believed: Some(wanted), merged, spared })
+        let page = self.finish(current, block_ids::complete(current, page));
+        Ok(Rewritten { page, believed: Belief::Other(wanted), merged, spared })
+    }
+
+    /// Where the target is in the base, if there is anything to merge: not if the writer never saw
+    /// the target, nor if it has been the same in every version that the writer knows.
+    fn span_to_merge(
+        &self,
+        current: &Page,
+        span: &Option<Span>,
+        basis: &Basis,
+    ) -> Option<Option<Span>> {
+        let (Some(target), Some(span)) = (self.target, span) else { return Some(None) };
+        let find =
+            |page: &Page| if page == current { Some(span.clone()) } else { target.find(page).ok() };
+        let in_base = find(&basis.base)?;
+        let differs = |page: &Page, there: &Span| there.of(page) != span.of(current);
+        let mut earlier = self.perhaps_missed(&basis.news).iter().map(|(before, _)| before);
+        let has_changed = differs(&basis.base, &in_base)
+            || earlier.any(|page| find(page).is_some_and(|there| differs(page, &there)));
+        has_changed.then_some(Some(in_base))
     }
 
     /// The news that the write gives no proof of knowing. An anchor is proof, as is a new block's id.
@@ -101,18 +119,34 @@ impl Rewrite<'_> {
 
     /// `base` as the writer wants it.
     fn onto(&self, base: &[Block], span: Option<&Span>) -> Vec<Block> {
-        let old = span.map_or(base, |span| span.of(base));
-        let mut new = block_ids::inherit(old, &self.content.lift_onto(old));
-        if let Some(span) = span {
-            let brings_ids = self.content.blocks.iter().any(|block| block.first_id().is_some());
-            if let Some(id) =
-                old[0].id().filter(|_| !brings_ids && (old.len() == 1 || new.len() == 1))
-            {
-                new = block_ids::give_to_first(id, &new);
-            }
-            new = span.replace(base, &new);
+        let new = match span {
+            None => block_ids::inherit(base, &self.content.lift_onto(base)),
+            Some(span) => self
+                .onto_item(base, span)
+                .unwrap_or_else(|| span.replace(base, &self.content.in_place_of(span.of(base)))),
+        };
+        block_ids::complete(base, new)
+    }
+
+    /// A list that is written over an item's text stands for that item, so `- [x]` ticks a task.
+    fn onto_item(&self, base: &[Block], span: &Span) -> Option<Vec<Block>> {
+        let ([list], item) = (&self.content.blocks[..], locate::along(base, &span.parent).pop()?)
+        else {
+            return None;
+        };
+        let (first, others) = list.children().split_first()?;
+        if span.range.start > 0
+            || item.kind().family() != Kind::ListItem
+            || item.kind() != first.kind()
+        {
+            return None;
         }
-        block_ids::complete(base, &new)
+        let own = Content { blocks: first.children().to_vec(), ..self.content.clone() };
+        let children =
+            [&own.in_place_of(span.of(base)), &item.children()[span.range.end..]].concat();
+        let attrs = item.attrs().clone().with("checked", first.attrs().get("checked").clone());
+        let items = [&fit::container(item.kind(), attrs, children), others].concat();
+        Some(Span::at(&span.parent).replace(base, &items))
     }
 
     /// A write of the whole page that changes anything also makes every block addressable again.
@@ -124,11 +158,18 @@ impl Rewrite<'_> {
 impl Rewritten {
     /// A change made straight to a part of `current`, which the writer's base gets too.
     pub fn of_part(current: &Page, page: Vec<Block>, basis: Option<&Basis>) -> Self {
-        let believed = basis.map(|basis| match basis.base == *current {
-            true => page.clone(),
-            false => merge::overlay(current, &page, &basis.base),
-        });
-        Self { page, believed, merged: false, spared: Vec::new() }
+        let believed = match basis {
+            None => Belief::Nothing,
+            Some(basis) if basis.base == *current => Belief::ThePage,
+            Some(basis) => Belief::Other(basis.after_change(current, &page)),
+        };
+        let merged = basis.is_some_and(|basis| !basis.is_partial && basis.base != *current);
+        Self { page, believed, merged, spared: Vec::new() }
+    }
+
+    /// The same for blocks that have no ids yet.
+    pub fn of_edit(current: &Page, page: Vec<Block>, basis: Option<&Basis>) -> Self {
+        Self::of_part(current, block_ids::complete(current, page), basis)
     }
 }
 
@@ -139,7 +180,7 @@ fn without_undoing(base: &[Block], news: &[(Page, Page)], sent: &[Block]) -> Vec
         earlier = merge::overlay(after, before, &earlier);
         merge::subtract(base, &wanted, &earlier)
     });
-    if wanted == sent { wanted } else { block_ids::complete(base, &wanted) }
+    if wanted == sent { wanted } else { block_ids::complete(base, wanted) }
 }
 
 /// The blocks that were left as they are, or else those that were not brought back.

@@ -29,6 +29,16 @@ impl<'a> Unit<'a> {
         matches!(self, Self::Char(c, _) if c.is_whitespace())
     }
 
+    /// Appends it to a line, with other marks if any are given.
+    pub fn push_to(self, line: &mut Vec<Inline>, marks: Option<&Attrs>) {
+        match self {
+            Self::Char(c, own) => {
+                Inline::push_text(line, c.encode_utf8(&mut [0; 4]), marks.unwrap_or(own))
+            }
+            Self::Atom(atom) | Self::Boundary(atom) => line.push(Inline::Atom(atom.clone())),
+        }
+    }
+
     /// Equal for units that differ at most in their formatting.
     fn key(self) -> u64 {
         const NOT_A_CHAR: u64 = 1 << 63;
@@ -148,13 +158,18 @@ impl Vocabulary {
 
     /// The share of words that the two have in common, from 0 to 1.
     pub fn likeness(&self, other: &Self) -> f32 {
+        (2 * self.common(other)) as f32 / (self.0.len() + other.0.len()).max(1) as f32
+    }
+
+    /// How many words the two have in common.
+    pub fn common(&self, other: &Self) -> usize {
         let (mut mine, mut theirs, mut common) = (0, 0, 0);
         while let (Some(a), Some(b)) = (self.0.get(mine), other.0.get(theirs)) {
             common += usize::from(a == b);
             mine += usize::from(a <= b);
             theirs += usize::from(b <= a);
         }
-        (2 * common) as f32 / (self.0.len() + other.0.len()).max(1) as f32
+        common
     }
 }
 

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod addressing;
+mod clipboard;
 mod generate;
 mod html;
 mod markdown;

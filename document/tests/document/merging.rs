@@ -1,6 +1,6 @@
 //! An agent writes from an older read while a person edits.
 
-use remora_document::prose::{Basis, Page, ProseError, Removed, Rewrite};
+use remora_document::prose::{Basis, Belief, Page, ProseError, Removed, Rewrite};
 
 use crate::support::*;
 
@@ -133,11 +133,9 @@ fn two_writes_with_no_read_between_keep_the_persons_words() {
     let current = rewrite(&base, &md("Ship on Monday.\n\nRisks: none so far."));
     let first = write_from(&base, &md("Ship on Friday.\n\nRisks: none."), &current).unwrap();
     assert!(first.merged);
-    let second = write_from(
-        &first.believed.unwrap().into(),
-        &md("Ship today.\n\nRisks: none."),
-        &first.page.into(),
-    );
+    let Belief::Other(believed) = first.believed else { panic!("it never saw her words") };
+    let second =
+        write_from(&believed.into(), &md("Ship today.\n\nRisks: none."), &first.page.into());
     assert_eq!(to_md(&second.unwrap().page), "Ship today.\n\nRisks: none so far.");
 }
 
@@ -146,8 +144,10 @@ fn one_agents_read_does_not_expose_anothers_stale_write() {
     let first = page(&md("Ship on Monday.\n\nRisks: none."));
     let second = rewrite(&first, &md("Ship on Monday.\n\nRisks: none so.\n\nAsk Mira."));
     let third = rewrite(&second, &md("Ship on Monday.\n\nRisks: none so far.\n\nAsk Mira."));
-    let basis =
-        Basis { base: third.clone(), news: vec![(second.clone(), third.clone()), (first, second)] };
+    let basis = Basis {
+        news: vec![(second.clone(), third.clone()), (first, second)],
+        ..Basis::of(third.clone())
+    };
     let write =
         |text| Rewrite { content: &md(text), target: None }.apply(&third, Some(&basis)).unwrap();
 
@@ -166,7 +166,7 @@ fn one_agents_read_does_not_expose_anothers_stale_write() {
 fn a_write_to_one_block_merges_with_typing_in_it() {
     let base = page(&html(r#"<p id="a">Ship on Monday.</p>"#));
     let current = rewrite(&base, &md("Ship on Monday. Or not."));
-    let basis = Basis { base, news: vec![] };
+    let basis = Basis::of(base);
     let written = Rewrite { content: &md("Ship on Friday."), target: by_id("a") }
         .apply(&current, Some(&basis));
     assert_eq!(to_html(&written.unwrap().page), r#"<p id="a">Ship on Friday. Or not.</p>"#);

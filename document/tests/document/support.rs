@@ -48,8 +48,7 @@ pub fn rewrite(current: &Page, content: &Content) -> Page {
 
 /// A write by someone who last read `base`.
 pub fn write_from(base: &Page, content: &Content, current: &Page) -> Result<Rewritten, ProseError> {
-    Rewrite { content, target: None }
-        .apply(current, Some(&Basis { base: base.clone(), news: vec![] }))
+    Rewrite { content, target: None }.apply(current, Some(&Basis::of(base.clone())))
 }
 
 pub fn by_id(id: &str) -> Option<Target<'_>> {

@@ -32,9 +32,41 @@ pub fn prepare(
     Ok(fixes)
 }
 
-pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, Refusal> {
-    serde_path_to_error::deserialize(arguments)
-        .map_err(|error| Refusal::invalid(format!("{error}.")))
+pub fn parse<T: DeserializeOwned>(arguments: &Value, schema: &Value) -> Result<T, Refusal> {
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        // serde cannot tell where the fault is among arguments that several operations share.
+        Refusal::invalid(misfit(arguments, schema, "").unwrap_or_else(|| format!("{error}.")))
+    })
+}
+
+/// The first value that is not of its schema's type, with what it should be.
+fn misfit(value: &Value, schema: &Value, path: &str) -> Option<String> {
+    let wanted = match (schema["type"].as_str()?, value) {
+        ("object", Value::Object(entries)) => {
+            let dot = if path.is_empty() { "" } else { "." };
+            return entries.iter().find_map(|(name, it)| {
+                misfit(it, &schema["properties"][name], &format!("{path}{dot}{name}"))
+            });
+        }
+        ("array", Value::Array(items)) => {
+            return items
+                .iter()
+                .enumerate()
+                .find_map(|(at, it)| misfit(it, &schema["items"], &format!("{path}[{at}]")));
+        }
+        (_, value) if schema["enum"].as_array().is_some_and(|names| !names.contains(value)) => {
+            format!("one of {}", schema["enum"])
+        }
+        ("integer", value) if schema["minimum"] == 0 && !value.is_u64() => {
+            "a whole number from 0".into()
+        }
+        ("integer", value) if value.is_i64() => return None,
+        ("string", Value::String(_))
+        | ("boolean", Value::Bool(_))
+        | ("number", Value::Number(_)) => return None,
+        (other, _) => format!("of type {other}"),
+    };
+    Some(format!("{path}: it must be {wanted}."))
 }
 
 /// Removes and parses one required argument.

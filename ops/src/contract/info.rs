@@ -36,8 +36,12 @@ pub enum Effect {
 pub enum Group {
     /// Part of every subset, since nothing can be done without them.
     Documents,
-    /// Text.
+    /// Text, its structure, and fields.
     Prose,
+    /// The reference library.
+    References,
+    /// Stored files.
+    Files,
 }
 
 impl Info {
@@ -48,6 +52,15 @@ impl Info {
         effect: Effect,
     ) -> Self {
         Self { name, title, group, effect, is_idempotent: false, is_open_world: false }
+    }
+
+    /// Whether it changes nothing.
+    pub fn is_read(self) -> bool {
+        self.effect == Effect::Reads
+    }
+
+    pub(crate) const fn open_world(self) -> Self {
+        Self { is_open_world: true, ..self }
     }
 
     pub(crate) const fn idempotent(self) -> Self {

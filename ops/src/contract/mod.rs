@@ -1,22 +1,25 @@
 //! The contract: what an operation is, and how one is called with JSON.
 
 mod arguments;
+mod idempotency;
 mod info;
 mod schema;
 
-use std::sync::Arc;
-
 use futures_util::future::BoxFuture;
-use remora_actors::{Document, Job, Need, Registry, Session};
-use remora_auth::Caller;
+use remora_actors::{Job, Need, Session};
+use remora_document::Fixes;
 use remora_protocol::{Code, Refusal};
-use remora_store::{Address, Documents, Level};
+use remora_store::Level;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use info::{Effect, Group, Info};
+use schema::DOCUMENT_ID;
+pub use schema::IDEMPOTENCY_KEY;
+
+use crate::Context;
 
 /// An operation on the workspace.
 pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
@@ -35,31 +38,25 @@ pub trait DocumentOperation: DeserializeOwned + JsonSchema + Send + Sync + 'stat
     const INFO: Info;
     /// Its result, a JSON object.
     type Output: Serialize;
+
+    /// Does what has to wait for something, such as a download, before the document is taken up.
+    fn prepare(
+        &mut self,
+        _: &Context,
+        _document_id: &str,
+    ) -> impl Future<Output = Result<(), Refusal>> + Send {
+        async { Ok(()) }
+    }
+
     /// Does it, on a draft. If this fails, nothing is written.
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Self::Output, Refusal>;
 }
 
-/// Who is calling, and what they call on.
-#[derive(Clone)]
-pub struct Context {
-    /// The caller.
-    pub caller: Arc<Caller>,
-    /// Resident documents.
-    pub registry: Registry,
-    /// The catalogue.
-    pub store: Arc<dyn Documents>,
-}
-
-impl Context {
-    /// A document of the caller's workspace.
-    pub(crate) fn open(&self, id: &str) -> Result<Document, Refusal> {
-        self.registry.open(Address { workspace: self.caller.workspace.clone(), id: id.into() })
-    }
-}
+type Pending<'a, T> = BoxFuture<'a, Result<T, Refusal>>;
 
 enum Handler {
-    Workspace(fn(Value, Context) -> BoxFuture<'static, Result<Value, Refusal>>),
-    Document(fn(Value) -> Result<Job, Refusal>),
+    Workspace(fn(Value, &'static Value, Context) -> Pending<'static, Value>),
+    Document(for<'a> fn(Value, &'static Value, &'a Context, &'a str) -> Pending<'a, Job>),
 }
 
 /// An operation with its type erased: all that an interface needs.
@@ -77,46 +74,101 @@ pub struct Definition {
 
 impl Definition {
     pub(crate) fn of<O: Operation>() -> Self {
-        let handler = Handler::Workspace(|arguments, context| {
-            Box::pin(async { to_json(arguments::parse::<O>(arguments)?.run(context).await?) })
+        let handler = Handler::Workspace(|arguments, schema, context| {
+            Box::pin(async move {
+                to_json(arguments::parse::<O>(&arguments, schema)?.run(context).await?)
+            })
         });
         Self::new(O::INFO, schema::of::<O>(), handler)
     }
 
     pub(crate) fn on_document<O: DocumentOperation>() -> Self {
-        let handler = Handler::Document(|arguments| {
-            let operation = arguments::parse::<O>(arguments)?;
-            Ok(Box::new(move |session| to_json(operation.apply(session)?)))
+        let handler = Handler::Document(|arguments, schema, context, id| {
+            Box::pin(async move {
+                let mut operation = arguments::parse::<O>(&arguments, schema)?;
+                operation.prepare(context, id).await?;
+                Ok(Box::new(move |session: &mut Session<'_, '_, '_>| {
+                    to_json(operation.apply(session)?)
+                }) as Job)
+            })
         });
         Self::new(O::INFO, schema::with_document_id(schema::of::<O>()), handler)
     }
 
-    fn new(info: Info, own_schema: Value, handler: Handler) -> Self {
+    fn new(info: Info, mut own_schema: Value, handler: Handler) -> Self {
+        if !info.is_read() {
+            schema::add_idempotency_key(&mut own_schema);
+        }
         let (description, schema) = schema::publish(&own_schema);
         Self { info, description, schema, own_schema, handler }
     }
 
     /// Runs the operation with arguments as a client sent them.
     pub async fn call(
-        &self,
+        &'static self,
         mut arguments: Map<String, Value>,
         context: Context,
     ) -> Result<Value, Refusal> {
-        let is_read = self.info.effect == Effect::Reads;
-        let ignored = arguments::prepare(&mut arguments, &self.own_schema, is_read)?;
-        let mut result = match self.handler {
-            Handler::Workspace(run) => run(arguments.into(), context).await?,
-            Handler::Document(job) => {
-                let id: String = arguments::take(&mut arguments, schema::DOCUMENT_ID)?;
-                let job = job(arguments.into())?;
-                let need = Need::Existing(if is_read { Level::View } else { Level::Edit });
-                context.open(&id)?.call(context.caller.clone(), need, self.info.name, job).await?
-            }
-        };
+        let buckets = context.services.rates.of(&context.caller.workspace);
+        if self.info.is_read() { &buckets.reads } else { &buckets.writes }.take()?;
+        let ignored = self.coerce(&mut arguments)?;
+        let mut result =
+            match arguments.shift_remove(IDEMPOTENCY_KEY).filter(|_| !self.info.is_read()) {
+                Some(key) => idempotency::once(self, &key, arguments, context).await?,
+                None => self.run(arguments, context).await?,
+            };
         if !ignored.is_empty() {
             result["fixes"] = to_json(ignored)?;
         }
         Ok(result)
+    }
+
+    async fn run(
+        &'static self,
+        mut arguments: Map<String, Value>,
+        context: Context,
+    ) -> Result<Value, Refusal> {
+        let job = match self.handler {
+            Handler::Workspace(run) => {
+                return run(arguments.into(), &self.own_schema, context).await;
+            }
+            Handler::Document(job) => job,
+        };
+        let id: String = arguments::take(&mut arguments, DOCUMENT_ID)?;
+        let need = Need::Existing(if self.info.is_read() { Level::View } else { Level::Edit });
+        // Nothing is fetched for a caller who will be turned away.
+        if self.info.is_open_world {
+            context.open(&id)?.admit(context.caller.clone(), need).await?;
+        }
+        let job = job(arguments.into(), &self.own_schema, &context, &id).await?;
+        context.run(&id, need, self.info.name, job).await
+    }
+
+    /// The job of this operation as one step among several, if it is a write on one document.
+    pub(crate) fn step<'a>(
+        &'static self,
+        mut arguments: Map<String, Value>,
+        context: &'a Context,
+        document_id: &'a str,
+    ) -> Result<Pending<'a, Job>, Refusal> {
+        let (Handler::Document(job), false) = (&self.handler, self.info.is_read()) else {
+            return Err(Refusal::invalid(
+                "only tools that change a document's content can be steps.",
+            ));
+        };
+        self.coerce(&mut arguments)?;
+        if arguments.shift_remove(DOCUMENT_ID).is_some_and(|id| id != document_id)
+            || arguments.contains_key(IDEMPOTENCY_KEY)
+        {
+            return Err(Refusal::invalid(
+                "docId and idempotencyKey belong to the whole batch, not to a step.",
+            ));
+        }
+        Ok(job(arguments.into(), &self.own_schema, context, document_id))
+    }
+
+    fn coerce(&self, arguments: &mut Map<String, Value>) -> Result<Fixes, Refusal> {
+        arguments::prepare(arguments, &self.own_schema, self.info.is_read())
     }
 }
 

@@ -5,7 +5,11 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Map, Value, json};
 
+/// The argument that names a document.
 pub const DOCUMENT_ID: &str = "docId";
+
+/// The argument that every write takes.
+pub const IDEMPOTENCY_KEY: &str = "idempotencyKey";
 
 /// Our keyword for an optional string whose empty value is not the same as leaving it out.
 pub const KEEP_EMPTY: &str = "x-keep-empty";
@@ -32,6 +36,11 @@ pub fn with_document_id(mut schema: Value) -> Value {
     let required = schema["required"].as_array().into_iter().flatten().cloned();
     schema["required"] = [DOCUMENT_ID.into()].into_iter().chain(required).collect();
     schema
+}
+
+pub fn add_idempotency_key(schema: &mut Value) {
+    let description = "A key of your own. The same call with the same key is made only once.";
+    schema["properties"][IDEMPOTENCY_KEY] = json!({ "type": "string", "description": description });
 }
 
 /// The operation's description, and its schema without that or our own keywords.
@@ -77,6 +86,6 @@ fn simplify(schema: &mut Schema) {
             .join("\n");
     }
     schema.retain(|keyword, value| {
-        !matches!(keyword.as_str(), "title" | "format") && !value.is_null()
+        !matches!(keyword.as_str(), "title" | "format") && !value.is_null() && value != ""
     });
 }

@@ -1,30 +1,62 @@
-//! Reading prose.
+//! `get_prose`: whole pages, or a part of one.
+
+use std::ops::Range;
 
 use remora_actors::Session;
 use remora_document::pages::{PageEntry, Surface};
-use remora_document::prose::{Format, Revision};
+use remora_document::prose::outline::Outline;
+use remora_document::prose::{Block, Format, Kind, Page, Revision, excerpt};
 use remora_protocol::Refusal;
-use remora_store::BaseSource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::documents::Source;
 use crate::{DocumentOperation, Effect, Group, Info};
 
-/// Read one prose page, or all of them, as HTML. Paragraphs, headings and code blocks carry the
-/// ids that set_prose takes. Your next write of a page is merged from what this showed you.
+/// Read prose: every page, one page, or a part of one. For a long page, call get_outline and read
+/// one `section`.
+///
+/// Markdown is the shorter form. HTML also has the block ids, colours and alignment. Your next
+/// write is merged from what this showed you.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetProse {
-    /// The page to read. Leave it out for every page.
+    /// The page to read. Leave it out for every page, or for a part of the only one.
     page_id: Option<String>,
+    /// HTML unless you say otherwise.
+    format: Option<Format>,
+    /// A heading's id: read from there up to the next heading.
+    section: Option<String>,
+    /// Read the section's subsections too.
+    #[serde(default)]
+    subsections: bool,
+    /// Start at the top-level block that holds this id.
+    from_id: Option<String>,
+    /// End with the top-level block that holds this id.
+    until_id: Option<String>,
+    /// Stop at the last whole block within this many bytes. At least one block is returned.
+    max_bytes: Option<usize>,
+    /// The `cursor` of the last result, to go on from there with the same other arguments.
+    cursor: Option<String>,
 }
 
+/// What says that more remains comes first, since clients cut long results.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Read {
-    One { page: ProsePage, source: Source },
-    All { pages: Vec<ProsePage>, source: Source },
+    One {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        partial: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cursor: Option<String>,
+        page: Box<ProsePage>,
+        source: Source,
+    },
+    All {
+        pages: Vec<ProsePage>,
+        source: Source,
+    },
 }
 
 #[derive(Serialize)]
@@ -33,6 +65,9 @@ pub struct ProsePage {
     entry: PageEntry,
     revision: Revision,
     content: String,
+    /// What Markdown's `{{name}}` and `[@id]` stand for.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    values: Map<String, Value>,
 }
 
 impl DocumentOperation for GetProse {
@@ -40,21 +75,74 @@ impl DocumentOperation for GetProse {
     type Output = Read;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Read, Refusal> {
-        let source = Source::Relay;
-        if self.page_id.is_some() {
-            let entry = Surface::Prose.find(session.edit.txn, self.page_id.as_deref())?;
-            return Ok(Read::One { page: read(session, entry), source });
+        let named = [&self.page_id, &self.section, &self.from_id, &self.until_id, &self.cursor];
+        if named.iter().all(|it| it.is_none()) && self.max_bytes.is_none() {
+            let entries = Surface::Prose.pages(session.edit.txn).into_iter();
+            let whole = |entry: PageEntry| {
+                let page = session.edit.prose(&entry.id);
+                self.read(session, entry, &page, 0..page.len()).0
+            };
+            return Ok(Read::All { pages: entries.map(whole).collect(), source: Source::Relay });
         }
-        let entries = Surface::Prose.pages(session.edit.txn);
-        Ok(Read::All {
-            pages: entries.into_iter().map(|entry| read(session, entry)).collect(),
-            source,
-        })
+        let entry = Surface::Prose.find(session.edit.txn, self.page_id.as_deref())?;
+        let page = session.edit.prose(&entry.id);
+        let wanted = self.range(&page)?;
+        let (read, end) = self.read(session, entry, &page, wanted.clone());
+        let cursor = (end < wanted.end).then(|| excerpt::cursor(&page, end));
+        let partial = (end - wanted.start < page.len()).then(|| {
+            let next = if cursor.is_some() { " Call again with this cursor to go on." } else { "" };
+            format!(
+                "More remains: the page has {} blocks before these and {} after.{next}",
+                wanted.start,
+                page.len() - end
+            )
+        });
+        Ok(Read::One { partial, cursor, page: read.into(), source: Source::Relay })
     }
 }
 
-fn read(session: &mut Session<'_, '_, '_>, entry: PageEntry) -> ProsePage {
-    let page = session.edit.prose(&entry.id);
-    session.remember(&entry.id, BaseSource::Read, page.clone());
-    ProsePage { entry, revision: page.revision(), content: Format::Html.write(&page) }
+impl GetProse {
+    fn range(&self, page: &[Block]) -> Result<Range<usize>, Refusal> {
+        let (from, until) = (self.from_id.as_deref(), self.until_id.as_deref());
+        let range = match self.section.as_deref() {
+            None => excerpt::between(page, from, until)?,
+            Some(_) if from.or(until).is_some() => {
+                return Err(Refusal::invalid("give section, or fromId and untilId, but not both."));
+            }
+            section => {
+                let outline = Outline::of(page);
+                outline
+                    .blocks(outline.find(section, None)?.unwrap_or_default(), self.subsections)?
+            }
+        };
+        let resumed =
+            self.cursor.as_ref().map(|cursor| excerpt::resume(page, cursor)).transpose()?;
+        Ok(resumed.map_or(range.start, |at| at.clamp(range.start, range.end))..range.end)
+    }
+
+    /// As many of the `wanted` blocks as fit, and where they end.
+    fn read(
+        &self,
+        session: &mut Session<'_, '_, '_>,
+        entry: PageEntry,
+        page: &Page,
+        wanted: Range<usize>,
+    ) -> (ProsePage, usize) {
+        let format = self.format.unwrap_or(Format::Html);
+        let blocks = session.edit.labelled(&page[wanted.clone()]);
+        let blocks = &blocks[..self
+            .max_bytes
+            .map_or(blocks.len(), |budget| excerpt::fitting(&blocks, format, budget))];
+        let end = wanted.start + blocks.len();
+        session.show(&entry.id, page, wanted.start..end);
+
+        let mut values = Map::new();
+        for block in blocks.iter().filter(|_| format == Format::Markdown) {
+            block.visit_atoms(&[Kind::FieldRef, Kind::CitationInline], &mut |atom, _| {
+                values
+                    .insert(atom.spelling(), atom.attrs().text("label").unwrap_or_default().into());
+            });
+        }
+        (ProsePage { entry, revision: page.revision(), content: format.write(blocks), values }, end)
+    }
 }

@@ -1,10 +1,9 @@
 //! `set_prose`: writing a page or a part of one, merged with what others did meanwhile.
 
 use remora_actors::Session;
-use remora_document::pages::Surface;
 use remora_document::prose::{
-    Basis, Content, Format, MAX_CONTENT_BYTES, Page, ProseError, Removed, Revision, Rewrite,
-    Rewritten, Selector, Target,
+    Basis, Content, Format, MAX_CONTENT_BYTES, Page, ProseError, Removed, Rewrite, Rewritten,
+    Selector, Target,
 };
 use remora_document::{Action, Fix, Fixes};
 use remora_protocol::Refusal;
@@ -12,6 +11,8 @@ use remora_store::BaseSource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Written;
+use crate::pages::OnPage;
 use crate::{DocumentOperation, Effect, Group, Info};
 
 const MOST_LISTED: usize = 20;
@@ -26,9 +27,10 @@ const MOST_LISTED: usize = 20;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SetProse {
-    /// The page. May be left out when the document has only one.
-    page_id: Option<String>,
-    /// The new content. It decides the block types, so a heading needs its `#` again.
+    #[serde(flatten)]
+    page: OnPage,
+    /// The new content. It decides the block types, so a heading needs its `#` again. `- [x] …`
+    /// over a task's text ticks it.
     #[schemars(length(max = MAX_CONTENT_BYTES))]
     content: String,
     /// How `content` is written. Markdown unless you say otherwise.
@@ -54,62 +56,73 @@ pub struct SetProse {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Written {
-    page_id: String,
-    ok: bool,
-    revision: Revision,
+pub struct Merge {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     merged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     removed_count: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     removed: Vec<Removed>,
-    #[serde(skip_serializing_if = "Fixes::is_empty")]
-    fixes: Fixes,
 }
 
 impl DocumentOperation for SetProse {
     const INFO: Info =
         Info::new("set_prose", "Write prose", Group::Prose, Effect::Destroys).idempotent();
-    type Output = Written;
+    type Output = Written<Merge>;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written, Refusal> {
-        let page_id = Surface::Prose.find(session.edit.txn, self.page_id.as_deref())?.id;
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written<Merge>, Refusal> {
+        let (page_id, current) = self.page.prose(session)?;
         let target = self.target()?;
-        let content = Content::parse(&self.content, self.format)?;
-        let current = session.edit.prose(&page_id);
+        let content = session.edit.resolve(Content::parse(&self.content, self.format)?);
         let basis = self.basis(session, &page_id, &current)?;
-
-        let mut written = Rewrite { content: &content, target }
-            .apply(&current, basis.as_ref())
-            .inspect_err(|_| {
-                session.remember(&page_id, BaseSource::Offered, current.clone());
-            })?;
+        let mut written =
+            merge(session, &page_id, Rewrite { content: &content, target }, basis.as_ref())?;
         // Insisting on one block says nothing about having seen the rest of the page.
         if target.is_some() && (self.overwrite || self.base_revision.is_some()) {
             written = Rewritten::of_part(&current, written.page, session.basis(&page_id).as_ref());
         }
-        let page = session.write_prose(&page_id, &written);
+        let (merged, mut fixes) = (written.merged, content.fixes);
+        let page = write_merged(session, &page_id, written, &mut fixes)?;
 
-        let mut fixes = content.fixes;
-        for block in written.spared.iter().take(MOST_LISTED) {
-            let reason = format!(
-                "Your write would have undone someone else's change to {block}, so that part was left \
-                 out. If you meant it, send the write again with this baseRevision."
-            );
-            let base_revision = Some(page.revision().to_string());
-            fixes.add(Fix {
-                base_revision,
-                ..Fix::of_field(Action::KeptNewerEdit, "content", reason)
-            });
-        }
         let is_blind = basis.is_none() && target.is_none();
         let mut removed = if is_blind { Removed::between(&current, &page) } else { Vec::new() };
         let removed_count = Some(removed.len()).filter(|count| *count > 0);
         removed.truncate(MOST_LISTED);
-        let (revision, merged) = (page.revision(), written.merged);
-        Ok(Written { page_id, ok: true, revision, merged, removed_count, removed, fixes })
+        Ok(Written::new(page_id, &page, Merge { merged, removed_count, removed }, fixes))
     }
+}
+
+/// A refusal may name the current revision, which the caller can then insist with.
+pub fn merge(
+    session: &mut Session<'_, '_, '_>,
+    page_id: &str,
+    rewrite: Rewrite<'_>,
+    basis: Option<&Basis>,
+) -> Result<Rewritten, ProseError> {
+    let current = session.edit.prose(page_id);
+    rewrite
+        .apply(&current, basis)
+        .inspect_err(|_| session.remember(page_id, BaseSource::Offered, current))
+}
+
+/// Writes the outcome of a merge, and reports the parts that were left out of it.
+pub fn write_merged(
+    session: &mut Session<'_, '_, '_>,
+    page_id: &str,
+    mut written: Rewritten,
+    fixes: &mut Fixes,
+) -> Result<Page, ProseError> {
+    let spared = std::mem::take(&mut written.spared);
+    let page = session.write_prose(page_id, written)?;
+    for block in spared.iter().take(MOST_LISTED) {
+        let reason = format!(
+            "Your write would have undone someone else's change to {block}, so that part was left \
+             out. If you meant it, send it again through set_prose with this baseRevision."
+        );
+        let base_revision = Some(page.revision().to_string());
+        fixes.add(Fix { base_revision, ..Fix::of_field(Action::KeptNewerEdit, "content", reason) });
+    }
+    Ok(page)
 }
 
 impl SetProse {
@@ -133,7 +146,7 @@ impl SetProse {
         page_id: &str,
         current: &Page,
     ) -> Result<Option<Basis>, ProseError> {
-        let named = |base: Page| Some(Basis { base, news: Vec::new() });
+        let named = |base: Page| Some(Basis::of(base));
         if let Some(revision) = &self.expected_revision {
             session.expect_revision(page_id, revision)?;
         }

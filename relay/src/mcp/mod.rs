@@ -12,6 +12,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use remora_auth::AuthError;
 use remora_ops::Context;
+use remora_protocol::Code;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
@@ -19,7 +20,7 @@ use serde_json::value::RawValue;
 
 use crate::app::Listener;
 use crate::http::{bearer, error, parameter};
-use tools::{Subset, Tools};
+use tools::{Attached, Subset, Tools};
 
 const JSON: &str = "application/json";
 const EVENT_STREAM: &str = "text/event-stream";
@@ -71,13 +72,20 @@ async fn endpoint(
         Err(_) => return error(StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
     };
 
-    let context = Context { caller, registry: app.registry.clone(), store: app.store.clone() };
-    let exchange = Exchange { service: &service, request: &request, context, subset };
+    let attached = Attached {
+        context: Context::new(caller, app.services.clone()),
+        subset,
+        refused: Arc::default(),
+    };
+    let exchange = Exchange { service: &service, request: &request, attached };
     let (status, answer) = exchange.answer(&body).await;
     let accepts = |kind: &str| {
         head.headers.get_all(ACCEPT).any(|it| it.to_str().is_ok_and(|it| it.contains(kind)))
     };
     let mut response = HttpResponse::build(status);
+    if let Some(Code::RateLimit | Code::IdempotencyConflict) = exchange.attached.refused.get() {
+        response.insert_header((header::RETRY_AFTER, 1));
+    }
     if answer.is_empty() {
         response.finish()
     } else if status.is_success() && accepts(EVENT_STREAM) && !accepts(JSON) && !accepts("*/*") {
@@ -93,15 +101,16 @@ async fn endpoint(
 struct Exchange<'a> {
     service: &'a Service,
     request: &'a HttpRequest,
-    context: Context,
-    subset: Subset,
+    attached: Attached,
 }
 
 impl Exchange<'_> {
     async fn answer(&self, body: &Bytes) -> (StatusCode, Bytes) {
         let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
         if !text.starts_with(b"[") {
-            return self.forward(body.slice_ref(text)).await;
+            let (status, answer) = self.forward(body.slice_ref(text)).await;
+            let is_limited = self.attached.refused.get() == Some(&Code::RateLimit);
+            return (if is_limited { StatusCode::TOO_MANY_REQUESTS } else { status }, answer);
         }
         // Version 2025-03-26 allows batches, and rmcp does not.
         let messages = serde_json::from_slice::<Vec<&RawValue>>(text).unwrap_or_default();
@@ -124,7 +133,7 @@ impl Exchange<'_> {
             .header("host", "localhost")
             .header("content-type", JSON)
             .header("accept", format!("{JSON}, {EVENT_STREAM}"))
-            .extension((self.context.clone(), self.subset.clone()));
+            .extension(self.attached.clone());
         for (name, value) in
             self.request.headers().iter().filter(|(name, _)| name.as_str().starts_with("mcp-"))
         {

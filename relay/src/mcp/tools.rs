@@ -1,27 +1,25 @@
 //! The operations as MCP tools.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, INSTRUCTIONS};
+use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, INSTRUCTIONS, TOOL_PREFIX};
 use remora_protocol::{Code, Refusal};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use strum::VariantNames;
 
-const PREFIX: &str = "docushark_";
-
 static TOOLS: LazyLock<Vec<(Group, Tool)>> =
     LazyLock::new(|| CATALOGUE.iter().map(|it| (it.info.group, describe(it))).collect());
 
 fn describe(Definition { info, description, schema, .. }: &Definition) -> Tool {
-    let is_read = info.effect == Effect::Reads;
+    let is_read = info.is_read();
     let mut hints =
         ToolAnnotations::with_title(info.title).read_only(is_read).open_world(info.is_open_world);
     if !is_read {
         hints = hints.destructive(info.effect == Effect::Destroys).idempotent(info.is_idempotent);
     }
-    Tool::new(format!("{PREFIX}{}", info.name), description.clone(), schema.clone())
+    Tool::new(format!("{TOOL_PREFIX}{}", info.name), description.clone(), schema.clone())
         .with_title(info.title)
         .with_annotations(hints)
 }
@@ -49,8 +47,16 @@ impl Subset {
 
 pub struct Tools;
 
-/// What the endpoint attached to the request.
-fn attached(request: &RequestContext<RoleServer>) -> Result<&(Context, Subset), ErrorData> {
+/// What the endpoint attaches to a request.
+#[derive(Clone)]
+pub struct Attached {
+    pub context: Context,
+    pub subset: Subset,
+    /// Where a refusal is left, since a tool cannot set the HTTP status itself.
+    pub refused: Arc<OnceLock<Code>>,
+}
+
+fn attached(request: &RequestContext<RoleServer>) -> Result<&Attached, ErrorData> {
     let parts = request.extensions.get::<http::request::Parts>();
     parts
         .and_then(|parts| parts.extensions.get())
@@ -71,7 +77,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let (_, subset) = attached(&request)?;
+        let subset = &attached(&request)?.subset;
         let tools = TOOLS.iter().filter(|(group, _)| subset.has(*group));
         Ok(ListToolsResult::with_all_items(tools.map(|(_, tool)| tool.clone()).collect()))
     }
@@ -81,19 +87,32 @@ impl ServerHandler for Tools {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (context, _) = attached(&request)?;
-        let answer = match call.name.strip_prefix(PREFIX).and_then(remora_ops::find) {
-            Some(operation) => {
-                operation.call(call.arguments.unwrap_or_default(), context.clone()).await
-            }
-            None => {
-                let message =
-                    format!("The tool {:?} was not found; tools/list has the names.", call.name);
-                Err(Refusal::new(Code::UnknownTool, message))
-            }
+        let Attached { context, refused, .. } = attached(&request)?;
+        let calling = async {
+            let operation = remora_ops::find(call.name.trim_start_matches(TOOL_PREFIX))?;
+            operation.call(call.arguments.unwrap_or_default(), context.clone()).await
         };
-        let refused =
-            |refusal: Refusal| CallToolResult::error(vec![ContentBlock::text(refusal.to_string())]);
-        Ok(answer.map_or_else(refused, CallToolResult::structured).into())
+        let answer = calling.await.inspect_err(|refusal| _ = refused.set(refusal.code));
+        Ok(answer.map_or_else(failure, success).into())
     }
+}
+
+/// Clients that are given structured content show nothing else, so a picture comes without it.
+fn success(mut result: serde_json::Value) -> CallToolResult {
+    match remora_ops::take_image(&mut result) {
+        Some((mime_type, base64)) => CallToolResult::success(vec![
+            ContentBlock::text(result.to_string()),
+            ContentBlock::image(base64, mime_type),
+        ]),
+        None => CallToolResult::structured(result),
+    }
+}
+
+fn failure(refusal: Refusal) -> CallToolResult {
+    let texts = match refusal.code {
+        // Scripts written for DocuShark compare the first text with the bare code.
+        Code::RateLimit => vec![refusal.code.to_string(), refusal.message],
+        _ => vec![refusal.to_string()],
+    };
+    CallToolResult::error(texts.into_iter().map(ContentBlock::text).collect())
 }

@@ -24,6 +24,8 @@ pub struct Settings {
     pub auth: Auth,
     pub mcp: Mcp,
     pub tenancy: Tenancy,
+    #[serde(default)]
+    pub references: References,
     sync: Sync,
     permissions: Permissions,
 }
@@ -103,6 +105,23 @@ enum TenancyMode {
 #[serde(deny_unknown_fields)]
 pub struct Limits {
     pub max_ws_payload_bytes: usize,
+    pub writes_per_sec: u32,
+    pub writes_burst: u32,
+    pub reads_per_sec: u32,
+    pub reads_burst: u32,
+    storage_quota_bytes: u64,
+    max_doc_bytes: u64,
+    pub max_blob_bytes: u64,
+    pub max_concurrent_blob_uploads: u16,
+    pub blob_gc_grace_secs: u32,
+    pub blob_ingest_allowed_hosts: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct References {
+    #[serde(default, deserialize_with = "url")]
+    pub doi_url: Option<Url>,
 }
 
 #[derive(Deserialize)]
@@ -122,6 +141,10 @@ struct Permissions {
 /// One of an enum's names, in any case. Unlike config's own, serde's error lists the others.
 fn choice<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<T, D::Error> {
     T::deserialize(String::deserialize(source)?.to_lowercase().into_deserializer())
+}
+
+fn url<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Url>, D::Error> {
+    String::deserialize(source)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 impl Settings {
@@ -145,6 +168,10 @@ impl Settings {
             },
             region: tenancy.region.clone(),
             are_documents_private: permissions.enforce_private_docs,
+            limits: remora_actors::Limits {
+                quota: Some(tenancy.limits.storage_quota_bytes).filter(|bytes| *bytes > 0),
+                document: Some(tenancy.limits.max_doc_bytes).filter(|bytes| *bytes > 0),
+            },
         }
     }
 

@@ -12,7 +12,7 @@ use super::Settings;
 pub const DEFAULTS: &str = include_str!("relay.toml");
 
 /// Each variable, after `RELAY_`, and its key.
-const VARIABLES: [(&str, &str); 24] = [
+const VARIABLES: &[(&str, &str)] = &[
     ("PORT", "server.port"),
     ("NETWORK_MODE", "server.network_mode"),
     ("ALLOWED_HOSTS", "server.allowed_hosts"),
@@ -33,6 +33,17 @@ const VARIABLES: [(&str, &str); 24] = [
     ("TENANCY_MODE", "tenancy.mode"),
     ("TENANCY_WORKSPACE", "tenancy.workspace_id"),
     ("REGION", "tenancy.region"),
+    ("WRITES_PER_SEC", "tenancy.limits.writes_per_sec"),
+    ("WRITES_BURST", "tenancy.limits.writes_burst"),
+    ("READS_PER_SEC", "tenancy.limits.reads_per_sec"),
+    ("READS_BURST", "tenancy.limits.reads_burst"),
+    ("STORAGE_QUOTA_BYTES", "tenancy.limits.storage_quota_bytes"),
+    ("MAX_DOC_BYTES", "tenancy.limits.max_doc_bytes"),
+    ("MAX_BLOB_BYTES", "tenancy.limits.max_blob_bytes"),
+    ("MAX_CONCURRENT_BLOB_UPLOADS", "tenancy.limits.max_concurrent_blob_uploads"),
+    ("BLOB_GC_GRACE_SECS", "tenancy.limits.blob_gc_grace_secs"),
+    ("BLOB_INGEST_ALLOWED_HOSTS", "tenancy.limits.blob_ingest_allowed_hosts"),
+    ("DOI_URL", "references.doi_url"),
     ("UNLOAD_AFTER_SECS", "sync.unload_after_secs"),
     ("DOC_CACHE_MAX_BYTES", "sync.doc_cache_max_bytes"),
     ("HISTORY_DAYS", "sync.history_days"),
@@ -40,7 +51,8 @@ const VARIABLES: [(&str, &str); 24] = [
 ];
 
 /// The keys whose variable is a list, with commas between.
-const LISTS: [&str; 2] = ["server.allowed_hosts", "server.allowed_origins"];
+const LISTS: [&str; 3] =
+    ["server.allowed_hosts", "server.allowed_origins", "tenancy.limits.blob_ingest_allowed_hosts"];
 
 /// Keys that DocuShark's files hold, and that have no effect here.
 const WITHOUT_EFFECT: [(&str, &[&str]); 6] = [
@@ -62,18 +74,8 @@ const WITHOUT_EFFECT: [(&str, &[&str]); 6] = [
     (
         "tenancy.limits",
         &[
-            "writes_per_sec",
-            "writes_burst",
-            "reads_per_sec",
-            "reads_burst",
             "max_ws_connections_per_workspace",
             "max_editors_per_workspace",
-            "storage_quota_bytes",
-            "max_doc_bytes",
-            "max_blob_bytes",
-            "max_concurrent_blob_uploads",
-            "blob_gc_grace_secs",
-            "blob_ingest_allowed_hosts",
             "publish_max_bytes",
             "max_config_bytes",
         ],

@@ -9,7 +9,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use bytes::BytesMut;
-use remora_actors::{Document, Membership, Need};
+use remora_actors::{Buckets, Document, Membership, Need};
 use remora_auth::{AuthError, Caller};
 use remora_protocol::guard::Malformed;
 use remora_protocol::websocket::{self, Decoder, Message};
@@ -21,9 +21,9 @@ use remora_store::{Address, Level};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::net::tcp::OwnedReadHalf;
-use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 
-use super::outlet::Outlet;
+use super::outlet::{Outlet, Seat};
 use crate::app::App;
 
 /// How soon an expired or revoked token closes a socket that sends nothing.
@@ -63,7 +63,8 @@ struct Connection {
     decoder: Decoder,
     chunks: Chunks,
     caller: Option<Arc<Caller>>,
-    membership: Option<Membership>,
+    /// Its place in a document, and the buckets of that document's workspace.
+    membership: Option<(Membership, Arc<Buckets>)>,
     /// Messages for the document, handed over together at the end of a read.
     batch: Vec<DocumentMessage>,
     last_heard: Instant,
@@ -107,8 +108,7 @@ impl Connection {
         if let Start::YWebsocket(caller, document) = start {
             self.caller = Some(caller.clone());
             let seat = Arc::new(self.outlet.new_seat());
-            self.membership =
-                Some(Box::pin(document.join(caller, Need::Creatable(Level::View), seat)).await?);
+            Box::pin(self.enter(document, caller, Need::Creatable(Level::View), seat)).await?;
         }
         let period = CHECK_EVERY.min(self.timeout() / 3);
         let mut checks = interval_at(Instant::now() + period, period);
@@ -222,9 +222,17 @@ impl Connection {
 
     async fn hand_over(&mut self) -> Result<(), Refusal> {
         let batch = std::mem::take(&mut self.batch);
-        if let Some(membership) = self.membership.as_ref().filter(|_| !batch.is_empty()) {
+        if let Some((membership, buckets)) = self.membership.as_ref().filter(|_| !batch.is_empty())
+        {
             self.confirm_token()?;
+            let edits = batch.iter().filter(|it| matches!(it, DocumentMessage::Update(_))).count();
             membership.send(batch).await;
+            // Waiting comes after the edits, so that none is lost if the socket closes meanwhile.
+            if let Some(wait) =
+                (edits > 0).then(|| buckets.writes.overdraw(edits)).filter(|it| !it.is_zero())
+            {
+                Box::pin(sleep(wait)).await;
+            }
         }
         Ok(())
     }
@@ -268,7 +276,7 @@ impl Connection {
         };
         self.outlet.send(Outgoing::AuthResponse(Ok(reply)).frame());
         let previous = self.caller.replace(caller.clone());
-        if let Some(membership) = &self.membership {
+        if let Some((membership, _)) = &self.membership {
             if previous.is_some_and(|previous| previous.workspace != caller.workspace) {
                 return Err(Refusal::new(
                     Code::NotAuthenticated,
@@ -289,9 +297,21 @@ impl Connection {
             .ok_or_else(|| Refusal::new(Code::NotAuthenticated, "Send a valid token first."))?;
         let document = self
             .app
+            .services
             .registry
             .open(Address { workspace: caller.workspace.clone(), id: id.into() })?;
-        self.membership = Some(document.join(caller, Need::Existing(Level::View), seat).await?);
+        self.enter(document, caller, Need::Existing(Level::View), seat).await
+    }
+
+    async fn enter(
+        &mut self,
+        document: Document,
+        caller: Arc<Caller>,
+        need: Need,
+        seat: Arc<Seat>,
+    ) -> Result<(), Refusal> {
+        let buckets = self.app.services.rates.of(&caller.workspace);
+        self.membership = Some((document.join(caller, need, seat).await?, buckets));
         Ok(())
     }
 

@@ -71,7 +71,12 @@ pub async fn upgrade(
 
     let (app, stream, early) =
         (listener.app.clone(), stream.into_std()?, parts.read_buf[..].into());
-    listener.app.registry.arbiter(&document_id).spawn(connection::serve(app, stream, early, start));
+    listener
+        .app
+        .services
+        .registry
+        .arbiter(&document_id)
+        .spawn(connection::serve(app, stream, early, start));
     Ok(())
 }
 
@@ -112,8 +117,10 @@ async fn open(
     let token =
         token.ok_or_else(|| Rejection(401, "Add ?token= from `relay token create`.".to_owned()))?;
     let caller = app.authenticator.caller(&token).await?;
-    let document =
-        app.registry.open(Address { workspace: caller.workspace.clone(), id: id.into() })?;
+    let document = app
+        .services
+        .registry
+        .open(Address { workspace: caller.workspace.clone(), id: id.into() })?;
     document.admit(caller.clone(), Need::Creatable(Level::View)).await?;
     Ok((caller, document))
 }

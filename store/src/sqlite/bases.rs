@@ -21,12 +21,12 @@ pub fn save(db: &Connection, key: DocumentKey, new: &Bases) -> Result<()> {
             params![key.0, hash, saved_at, json],
         )?;
     }
-    for Base { caller, page, source, at, blocks } in &new.bases {
+    for Base { caller, page, source, is_partial, at, blocks } in &new.bases {
         let source: &str = source.into();
         db.run(
-            "INSERT INTO bases (document, caller, page, source, at, blocks)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            params![key.0, caller, page, source, at, blocks.as_flattened()],
+            "INSERT INTO bases (document, caller, page, source, partial, at, blocks)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            params![key.0, caller, page, source, is_partial, at, blocks.as_flattened()],
         )?;
         db.run(
             "DELETE FROM bases WHERE rowid IN (
@@ -41,7 +41,7 @@ pub fn save(db: &Connection, key: DocumentKey, new: &Bases) -> Result<()> {
 
 pub fn read(db: &Connection, key: DocumentKey, caller: &str) -> Result<Bases> {
     let bases = db.rows(
-        "SELECT page, source, at, blocks FROM bases
+        "SELECT page, source, at, blocks, partial FROM bases
          WHERE document = ?1 AND caller = ?2 AND at > ?3 ORDER BY rowid",
         params![key.0, caller, now() - Bases::LIFETIME],
         |row| {
@@ -49,6 +49,7 @@ pub fn read(db: &Connection, key: DocumentKey, caller: &str) -> Result<Bases> {
                 caller: caller.to_owned(),
                 page: row.get(0)?,
                 source: row.get_ref(1)?.as_str()?.parse().map_err(FromSqlError::other)?,
+                is_partial: row.get(4)?,
                 at: row.get(2)?,
                 blocks: row.get::<_, Vec<u8>>(3)?.as_chunks().0.to_vec(),
             })

@@ -4,12 +4,12 @@ use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Result, Row, params};
 
 use super::Queries;
-use crate::{Address, CatalogueChange, DocumentKey, Record, Sharing, Summary, now};
+use crate::{Address, DocumentKey, Effects, Record, Sharing, Summary, now};
 
 /// Every document, with a time that includes the entries not indexed yet.
 const SELECT: &str = "
     SELECT key, workspace, id, owner, shares, name, canvas_pages, prose_pages,
-           max(modified_at, ifnull(tail.at, 0)) AS modified, deleted_at IS NOT NULL
+           max(modified_at, ifnull(tail.at, 0)) AS modified, deleted_at IS NOT NULL, bytes
     FROM documents LEFT JOIN (
         SELECT document, max(at) AS at FROM log
         WHERE position > (SELECT through FROM log_indexed) GROUP BY document
@@ -32,36 +32,44 @@ pub fn list(db: &Connection, workspace: &str) -> Result<Vec<Record>> {
     db.rows(&sql, [workspace], record)
 }
 
-pub fn change(db: &Connection, key: DocumentKey, change: &CatalogueChange) -> Result<()> {
-    match change {
-        CatalogueChange::Create(Record { address, sharing, summary, modified_at, .. }) => db.run(
+/// Returns the document's workspace, if there is such a document.
+pub fn change(db: &Connection, key: DocumentKey, effects: &Effects) -> Result<Option<String>> {
+    if let Some(Record { address, sharing, modified_at, .. }) = &effects.create {
+        db.run(
             "INSERT INTO documents (key, workspace, id, owner, shares, name, canvas_pages,
                                     prose_pages, created_at, modified_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9) ON CONFLICT (workspace, id) DO NOTHING",
+             VALUES (?1, ?2, ?3, ?4, ?5, '', 0, 0, ?6, ?6) ON CONFLICT (workspace, id) DO NOTHING",
             params![
                 key.0,
                 address.workspace,
                 address.id,
                 sharing.owner,
                 serde_json::json!(sharing.shares),
-                summary.name,
-                summary.canvas_pages,
-                summary.prose_pages,
-                modified_at,
+                modified_at
             ],
-        ),
-        CatalogueChange::Summary(summary) => db.run(
-            "UPDATE documents SET name = ?2, canvas_pages = ?3, prose_pages = ?4
-             WHERE key = ?1 AND deleted_at IS NULL",
-            params![key.0, summary.name, summary.canvas_pages, summary.prose_pages],
-        ),
-    }?;
-    Ok(())
+        )?;
+    }
+    let summary = effects.summary.as_ref();
+    let mut workspace = db.rows(
+        "UPDATE documents SET name = ifnull(?2, name), canvas_pages = ifnull(?3, canvas_pages),
+                              prose_pages = ifnull(?4, prose_pages), bytes = ifnull(?5, bytes)
+         WHERE key = ?1 AND deleted_at IS NULL RETURNING workspace",
+        params![
+            key.0,
+            summary.map(|it| &it.name),
+            summary.map(|it| it.canvas_pages),
+            summary.map(|it| it.prose_pages),
+            effects.bytes.map(|bytes| bytes as i64),
+        ],
+        |row| row.get(0),
+    )?;
+    Ok(workspace.pop())
 }
 
 /// Leaves a tombstone that keeps the id and nothing that anyone wrote.
 pub fn bury(db: &Connection, key: DocumentKey) -> Result<()> {
-    let sql = "UPDATE documents SET deleted_at = ?2, name = '', shares = '[]' WHERE key = ?1";
+    let sql =
+        "UPDATE documents SET deleted_at = ?2, name = '', shares = '[]', bytes = 0 WHERE key = ?1";
     db.run(sql, [key.0, now()]).map(drop)
 }
 
@@ -72,6 +80,7 @@ fn record(row: &Row<'_>) -> Result<Record> {
         address: Address { workspace: row.get(1)?, id: row.get(2)? },
         sharing: Sharing { owner: row.get(3)?, shares },
         summary: Summary { name: row.get(5)?, canvas_pages: row.get(6)?, prose_pages: row.get(7)? },
+        bytes: row.get::<_, i64>(10)? as u64,
         modified_at: row.get(8)?,
     })
 }

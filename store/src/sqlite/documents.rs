@@ -5,9 +5,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use super::{Sqlite, bases, catalogue, log};
+use super::{Sqlite, bases, blobs, catalogue, log, receipts};
 use crate::documents::*;
-use crate::{Millis, Result};
+use crate::{Millis, Receipt, ReceiptKey, Result, Usage};
 
 /// Bulk work is cut into transactions of this many rows, so that edits commit in between.
 const BULK_ROWS: usize = 500;
@@ -29,7 +29,7 @@ impl Documents for Sqlite {
         .await
     }
 
-    async fn append(&self, entries: Arc<[Entry]>) -> Result<Vec<Option<Position>>> {
+    async fn append(&self, entries: Arc<[Entry]>) -> Result<Vec<Appended>> {
         self.write(move |db| log::append(db, &entries)).await
     }
 
@@ -37,13 +37,29 @@ impl Documents for Sqlite {
         self.write(move |db| log::checkpoint(db, key, through, &state)).await
     }
 
-    async fn delete(&self, key: DocumentKey) -> Result<()> {
+    async fn delete(&self, key: DocumentKey, receipt: Option<Receipt>) -> Result<()> {
         self.write(move |db| {
+            receipt.map(|receipt| receipts::keep(db, &receipt)).transpose()?;
+            blobs::purge(db, key)?;
             log::purge(db, key)?;
             bases::purge(db, key)?;
             catalogue::bury(db, key)
         })
         .await
+    }
+
+    async fn usage(&self, workspace: &str) -> Result<Usage> {
+        let workspace = workspace.to_owned();
+        self.read(move |db| blobs::usage(db, &workspace)).await
+    }
+
+    async fn receipt(&self, key: &ReceiptKey) -> Result<Option<Receipt>> {
+        let key = key.clone();
+        self.read(move |db| receipts::find(db, &key)).await
+    }
+
+    async fn keep_receipt(&self, receipt: Receipt) -> Result<()> {
+        self.write(move |db| receipts::keep(db, &receipt).map(drop)).await
     }
 
     async fn list(&self, workspace: &str) -> Result<Vec<Record>> {
@@ -66,6 +82,7 @@ impl Documents for Sqlite {
 
     async fn prune(&self, history_since: Millis) -> Result<()> {
         while self.write(|db| bases::prune(db, BULK_ROWS)).await? > 0 {}
+        while self.write(|db| receipts::prune(db, BULK_ROWS)).await? > 0 {}
         let mut resume = Some(Position::default());
         while let Some(after) = resume {
             resume = self.write(move |db| log::prune(db, after, history_since, BULK_ROWS)).await?;

@@ -5,10 +5,10 @@
 use bytes::Bytes;
 use rusqlite::{Connection, Result, params};
 
-use super::{Queries, catalogue};
-use crate::{DocumentKey, Entry, Log, Millis, Position};
+use super::{Queries, effects};
+use crate::{Appended, DocumentKey, Entry, Log, Millis, Position, Rejected};
 
-pub fn append(db: &Connection, entries: &[Entry]) -> Result<Vec<Option<Position>>> {
+pub fn append(db: &Connection, entries: &[Entry]) -> Result<Vec<Appended>> {
     // Purging can remove the newest rows, and their positions must not come round again.
     let mut last: i64 = db
         .prepare_cached(
@@ -21,8 +21,13 @@ pub fn append(db: &Connection, entries: &[Entry]) -> Result<Vec<Option<Position>
          FROM documents WHERE key = ?2 AND deleted_at IS NULL",
     )?;
     let append = |entry: &Entry| {
-        if let Some(change) = &entry.catalogue {
-            catalogue::change(db, entry.key, change)?;
+        if let Some(effects) = &entry.effects
+            && let Some(rejected) = effects::apply(db, entry.key, effects)?
+        {
+            return Ok(Err(rejected));
+        }
+        if entry.update.is_empty() {
+            return Ok(Ok(Position(last)));
         }
         last += 1;
         let operation = entry.operation.as_deref();
@@ -36,7 +41,7 @@ pub fn append(db: &Connection, entries: &[Entry]) -> Result<Vec<Option<Position>
             &entry.update[..],
             operation.map(|operation| &operation.changes),
         ])?;
-        Ok((inserted == 1).then_some(Position(last)))
+        Ok(if inserted == 1 { Ok(Position(last)) } else { Err(Rejected::Gone) })
     };
     entries.iter().map(append).collect()
 }

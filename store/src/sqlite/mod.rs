@@ -1,10 +1,13 @@
 //! The store on SQLite: one thread that writes, and connections that read beside it.
 
 mod bases;
+mod blobs;
 mod catalogue;
 mod credentials;
 mod documents;
+mod effects;
 mod log;
+mod receipts;
 mod schema;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +18,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::{Result, StoreError};
+use crate::{Result, StoreError, failed};
 
 /// How far the per-document index may trail the log.
 const INDEX_EVERY: Duration = Duration::from_secs(1);
@@ -145,10 +148,6 @@ impl Queries for Connection {
     ) -> rusqlite::Result<Vec<T>> {
         self.prepare_cached(sql)?.query_map(params, read)?.collect()
     }
-}
-
-fn failed(error: impl std::fmt::Display) -> StoreError {
-    StoreError::Failed(error.to_string())
 }
 
 impl From<rusqlite::Error> for StoreError {

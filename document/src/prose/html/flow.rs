@@ -42,6 +42,17 @@ impl Flow {
             Some(Inline::Text(last, _)) => last.ends_with(' '),
             Some(Inline::Atom(atom)) => atom.kind() == Kind::HardBreak,
         };
+        // Most text needs no change. Without an early exit, these checks are vectorised.
+        let is_odd = |byte: &u8| byte.is_ascii_whitespace() && *byte != b' ';
+        let bytes = text.as_bytes();
+        let has_runs = bytes
+            .iter()
+            .zip(&bytes[bytes.len().min(1)..])
+            .fold(false, |has, pair| has | (pair == (&b' ', &b' ')));
+        if !has_runs && !bytes.iter().fold(false, |has, byte| has | is_odd(byte)) {
+            let text = if after_space { text.trim_ascii_start() } else { text };
+            return Inline::push_text(&mut self.line, text, marks);
+        }
         let mut collapsed = String::with_capacity(text.len());
         for c in text.chars() {
             let is_space = c.is_ascii_whitespace();

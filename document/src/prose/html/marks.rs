@@ -3,6 +3,7 @@
 use scraper::node::Element;
 use serde_json::{Value, json};
 
+use super::clipboard;
 use crate::prose::Attrs;
 
 /// The value of one property in an element's `style` attribute.
@@ -56,7 +57,11 @@ pub fn within(element: &Element, outside: &Attrs) -> Option<Attrs> {
         switch(mark, true);
     }
     let keyword = |property| style(element, property).map(str::to_ascii_lowercase);
-    if let Some(weight) = keyword("font-weight").filter(|weight| weight != "inherit") {
+    // A heading's own weight is no mark.
+    let is_heading = matches!(tag.as_bytes(), [b'h', b'1'..=b'6'] | b"th");
+    let is_stated =
+        |weight: &String| !is_heading && weight != "inherit" && !weight.starts_with("var(");
+    if let Some(weight) = keyword("font-weight").filter(is_stated) {
         switch("bold", weight.starts_with("bold") || weight.parse().is_ok_and(|n: u32| n >= 500));
     }
     if let Some(slant) = keyword("font-style").filter(|slant| slant != "inherit") {
@@ -76,11 +81,12 @@ pub fn within(element: &Element, outside: &Attrs) -> Option<Attrs> {
     }
 
     let coloured = |value: Option<&str>| value.and_then(colour).map(|it| json!({ "color": it }));
+    let ink = style(element, "color").or(element.attr("color"));
     let background = style(element, "background-color");
     let found: [(_, Option<Value>); 2] = match tag {
         "mark" => [("highlight", coloured(element.attr("data-color").or(background))), ("", None)],
-        "span" | "font" => [
-            ("textStyle", coloured(style(element, "color").or(element.attr("color")))),
+        "span" | "font" if !clipboard::has_computed_style(element) => [
+            ("textStyle", coloured(ink.filter(|ink| !clipboard::is_default_ink(element, ink)))),
             ("highlight", coloured(background.or(style(element, "background")))),
         ],
         "a" => [("link", link(element)), ("", None)],

@@ -1,5 +1,6 @@
 //! HTML in and out. What is read goes through a browser's parser, and comes out obeying the schema.
 
+mod clipboard;
 mod dom;
 mod flow;
 mod marks;
@@ -7,9 +8,11 @@ mod nodes;
 mod read;
 mod write;
 
-pub use marks::is_safe_url;
+pub use clipboard::variant;
+pub use marks::{colour, is_safe_url};
+pub use nodes::alignment;
 pub use read::{is_element, read};
-pub use write::{write, write_embedded};
+pub use write::{escape, write, write_embedded, write_for_readers};
 
 /// Whether `text` is blocks of HTML with no Markdown between them, as `get_prose` returns.
 ///

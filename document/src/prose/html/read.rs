@@ -3,7 +3,7 @@
 use scraper::{ElementRef, Node as Dom};
 
 use super::flow::{Flow, Header};
-use super::{dom, marks, nodes};
+use super::{clipboard, dom, marks, nodes};
 use crate::prose::schema::{Holds, MAX_DEPTH};
 use crate::prose::{Attrs, Block, Inline, Kind, Node, fit, table};
 use crate::{Action, Fix, Fixes};
@@ -57,7 +57,7 @@ pub fn read(html: &str) -> (Vec<Block>, Fixes) {
     if was_cut {
         reader.fixes.add(Fix::new(Action::Dropped, "element", TOO_DEEP));
     }
-    (fit::blocks(reader.flow.blocks), reader.fixes)
+    (fit::blocks(clipboard::nest_lists(reader.flow.blocks)), reader.fixes)
 }
 
 const TOO_DEEP: &str = "Nesting beyond 64 levels was flattened, and its text kept.";
@@ -87,7 +87,7 @@ impl Reader {
             match (child.value(), ElementRef::wrap(child)) {
                 (Dom::Text(text), _) => self.flow.text(text, marks),
                 (_, Some(element)) => self.element(element, marks),
-                (Dom::Comment(comment), _) if !is_clipboard_marker(comment) => {
+                (Dom::Comment(comment), _) if !clipboard::is_marker(comment) => {
                     self.report(Action::RemovedElement, "comment", "A comment was removed.");
                 }
                 _ => {}
@@ -96,13 +96,18 @@ impl Reader {
     }
 
     fn element(&mut self, element: ElementRef<'_>, marks: &Attrs) {
+        if clipboard::is_ornament(element) {
+            return;
+        }
         let inside = marks::within(element.value(), marks);
         let marks = inside.as_ref().unwrap_or(marks);
         let header = nodes::recognise(element.value(), |kind, name, value| {
             let reason = format!("{name} cannot be {value:?}, so it has its default.");
             self.report(Action::DroppedInvalid, kind.name(), reason);
         });
-        let Some(header) = header else { return self.other(element, marks) };
+        let Some(header) = clipboard::refine(element, header) else {
+            return self.other(element, marks);
+        };
         match header.kind.holds() {
             Holds::Nothing => self.atom(element, header, marks),
             Holds::Blocks => self.container(element, header, marks),
@@ -215,13 +220,14 @@ impl Reader {
         }
         let language = std::iter::once(element)
             .chain(element.child_elements())
-            .flat_map(|element| element.attr("class").unwrap_or_default().split_whitespace())
-            .find_map(|class| class.strip_prefix("language-"));
+            .find_map(|element| clipboard::after_prefix(element.value(), "language-"))
+            .or(header.attrs.text("language"))
+            .filter(|language| !language.is_empty());
         let mut inlines = Vec::new();
         Inline::push_text(&mut inlines, &text, Attrs::EMPTY);
         self.flow.extend([Node::textblock(
             header.kind,
-            header.attrs.with("language", language),
+            header.attrs.clone().with("language", language),
             inlines,
         )]);
     }
@@ -283,6 +289,7 @@ impl Reader {
         let Flow { container: Header { kind, attrs }, blocks, .. } =
             std::mem::replace(&mut self.flow, outer);
 
+        let blocks = clipboard::nest_lists(blocks);
         self.check(kind, &blocks);
         let fitted = match kind {
             BulletList | OrderedList => split_off_tasks(kind, &attrs, &blocks),
@@ -346,8 +353,4 @@ fn split_off_tasks(kind: Kind, attrs: &Attrs, items: &[Block]) -> Vec<Block> {
 
 fn has_text(element: ElementRef<'_>) -> bool {
     element.text().any(|text| !text.trim().is_empty())
-}
-
-fn is_clipboard_marker(comment: &str) -> bool {
-    matches!(comment.trim(), "" | "StartFragment" | "EndFragment")
 }

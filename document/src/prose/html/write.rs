@@ -5,24 +5,33 @@ use serde_json::Value;
 use super::marks::{colour, is_safe_url};
 use super::nodes;
 use crate::prose::schema::MARKS;
-use crate::prose::{Attrs, Block, Inline, Kind, Node};
+use crate::prose::{Attrs, Block, Format, Inline, Kind, Node};
 
 /// The HTML that `get_prose` returns.
 pub fn write(blocks: &[Block]) -> String {
-    let mut writer = Writer { html: String::new(), with_ids: true };
-    blocks.iter().for_each(|block| writer.node(block));
-    writer.html
+    let spelled = blocks.iter().map(|block| {
+        block.spelled(Format::Html, || write_for_readers(std::slice::from_ref(block), |_| None))
+    });
+    Vec::from_iter(spelled).concat()
+}
+
+/// The same, with what `formula` makes of each formula inside its element.
+pub fn write_for_readers(blocks: &[Block], formula: fn(&Node) -> Option<String>) -> String {
+    Writer { html: String::new(), with_ids: true, formula }.finish(blocks)
 }
 
 /// One node, to stand in Markdown: on one line, and without ids.
 pub fn write_embedded(node: &Node) -> String {
-    let mut writer = Writer { html: String::new(), with_ids: false };
+    let mut writer = Writer { html: String::new(), with_ids: false, formula: |_| None };
     writer.node(node);
     writer.html.replace('\n', "&#10;")
 }
 
 /// Appends `text` so that it is text both between tags and, if `quoted`, in an attribute.
-fn escape(html: &mut String, text: &str, quoted: bool) {
+pub fn escape(html: &mut String, text: &str, quoted: bool) {
+    if !quoted && memchr::memchr3(b'&', b'<', b'>', text.as_bytes()).is_none() {
+        return html.push_str(text);
+    }
     let mut done = 0;
     for (at, byte) in text.bytes().enumerate() {
         let entity = match byte {
@@ -42,9 +51,16 @@ fn escape(html: &mut String, text: &str, quoted: bool) {
 struct Writer {
     html: String,
     with_ids: bool,
+    formula: fn(&Node) -> Option<String>,
 }
 
 impl Writer {
+    fn finish(mut self, blocks: &[Block]) -> String {
+        self.html.reserve(blocks.iter().map(|block| block.tally().bytes as usize).sum());
+        blocks.iter().for_each(|block| self.node(block));
+        self.html
+    }
+
     fn node(&mut self, node: &Node) {
         let kind = node.kind();
         if kind == Kind::Foreign && !node.is_textblock() {
@@ -76,6 +92,7 @@ impl Writer {
                 escape(&mut self.html, &node.text(), false);
                 self.html.push_str("</code>");
             }
+            Kind::MathBlock | Kind::MathInline => self.html.extend((self.formula)(node)),
             Kind::Gallery => {
                 self.html.push_str("<div class=\"gallery-items\">");
                 self.content(node);

@@ -46,6 +46,44 @@ pub fn image(attrs: &Attrs) -> String {
     format!("![{}]({})", line.text, destination(attrs.text("src"), attrs.text("title")))
 }
 
+/// A field, citation or formula in Markdown's own terms, if it can be put so.
+pub fn spell_atom(atom: &Node) -> Option<String> {
+    let attrs = atom.attrs();
+    let is_plain = |text: &str, others: &str| {
+        let is_inside_a_word = |(at, _): (usize, &str)| {
+            text[..at].ends_with(char::is_alphanumeric)
+                && text[at + 1..].starts_with(char::is_alphanumeric)
+        };
+        text.trim() == text
+            && !text.contains("  ")
+            && !text.contains("www.")
+            && !text.contains("://")
+            && text.match_indices('_').all(is_inside_a_word)
+            && text.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c) || others.contains(c))
+    };
+    match atom.kind() {
+        Kind::FieldRef => attrs
+            .text("name")
+            .filter(|name| is_plain(name, " "))
+            .map(|name| format!("{{{{{name}}}}}")),
+        Kind::CitationInline => {
+            let id = attrs.text("refId").filter(|id| is_plain(id, ":/"))?;
+            match attrs.text("locator") {
+                Some(locator) => is_plain(locator, " ,–§").then(|| format!("[@{id}, {locator}]")),
+                None => Some(format!("[@{id}]")),
+            }
+        }
+        Kind::MathInline => attrs
+            .text("latex")
+            .filter(|latex| {
+                latex.trim() == *latex && !latex.contains(['$', '\n']) && !latex.ends_with('\\')
+            })
+            .filter(|latex| !latex.starts_with(|c: char| c.is_ascii_digit()))
+            .map(|latex| format!("${latex}$")),
+        _ => None,
+    }
+}
+
 pub fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
 }
@@ -150,32 +188,16 @@ impl Line {
     }
 
     fn atom(&mut self, atom: &Node, next: Option<char>) {
-        let attrs = atom.attrs();
         let native = match atom.kind() {
             kind if !kind.is_inline() => return,
             Kind::HardBreak => (self.place == Place::Paragraph
                 && next.is_some_and(|c| c != ' ')
                 && !self.is_at_line_start())
             .then(|| "\\\n".to_owned()),
-            Kind::FieldRef => attrs
-                .text("name")
-                .filter(|name| {
-                    name.trim() == *name && !name.starts_with('_') && !name.ends_with('_')
-                })
-                .filter(|name| name.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c)))
-                .map(|name| format!("{{{{{name}}}}}")),
-            Kind::MathInline => attrs
-                .text("latex")
-                .filter(|latex| {
-                    latex.trim() == *latex && !latex.contains(['$', '\n']) && !latex.ends_with('\\')
-                })
-                .filter(|latex| !latex.starts_with(|c: char| c.is_ascii_digit()))
-                .filter(|_| {
-                    !self.text.ends_with('$')
-                        && !next.is_some_and(|c| c.is_ascii_digit() || c == '$')
-                })
-                .map(|latex| format!("${latex}$")),
-            _ => None,
+            Kind::MathInline if self.text.ends_with('$') => None,
+            Kind::MathInline if next.is_some_and(|c| c.is_ascii_digit() || c == '$') => None,
+            Kind::CitationInline if next.is_some_and(|c| "(:".contains(c)) => None,
+            _ => spell_atom(atom),
         };
         self.text.push_str(&native.unwrap_or_else(|| html::write_embedded(atom)));
     }

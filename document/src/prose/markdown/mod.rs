@@ -8,5 +8,6 @@ mod read;
 mod tags;
 mod write;
 
+pub use inlines::spell_atom;
 pub use read::read;
 pub use write::write;

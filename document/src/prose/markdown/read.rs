@@ -61,11 +61,14 @@ fn render(
     entering: bool,
 ) -> Result<ChildRendering, fmt::Error> {
     match (&node.data().value, entering) {
-        (NodeValue::Text(text), true) => text_with_fields(out, text)?,
+        (NodeValue::Text(text), true) if memchr::memchr2(b'{', b'@', text.as_bytes()).is_none() => {
+            out.escape(text)?
+        }
+        (NodeValue::Text(text), true) => text_with_citations(out, text)?,
         (NodeValue::HtmlInline(tag), true) => inline_html(out, node, tag)?,
         (NodeValue::Math(math), true) => formula(out, node, math)?,
         (NodeValue::MathBlock(math), true) => {
-            atom(out, "math-block", "latex", math.literal.trim())?
+            atom(out, "math-block", &[("latex", math.literal.trim())])?
         }
         (NodeValue::CodeBlock(code), true) => {
             out.write_str("<pre><code class=\"language-")?;
@@ -118,7 +121,11 @@ fn render(
             }
         }
         (NodeValue::Callout(callout), true) => {
-            write!(out, "<div data-callout data-variant=\"{}\">", variant(&callout.callout_type))?;
+            write!(
+                out,
+                "<div data-callout data-variant=\"{}\">",
+                html::variant(&callout.callout_type)
+            )?;
         }
         (NodeValue::Callout(_), false) => out.write_str("</div>")?,
         (NodeValue::TableCell, false) => {
@@ -147,10 +154,41 @@ fn is_title(paragraph: Ast<'_>) -> bool {
 }
 
 /// Even a block is a `span` here, because a `div` would end the paragraph around it.
-fn atom(out: &mut Out<'_, '_, '_>, marker: &str, name: &str, value: &str) -> fmt::Result {
-    write!(out, "<span data-{marker} data-{name}=\"")?;
-    out.escape(value)?;
-    out.write_str("\"></span>")
+fn atom(out: &mut Out<'_, '_, '_>, marker: &str, data: &[(&str, &str)]) -> fmt::Result {
+    write!(out, "<span data-{marker}")?;
+    for (name, value) in data {
+        write!(out, " data-{name}=\"")?;
+        out.escape(value)?;
+        out.write_str("\"")?;
+    }
+    out.write_str("></span>")
+}
+
+/// `[@id]` is a citation, as are `[@id, p. 4]` and each part of `[@one; @two]`.
+fn text_with_citations(out: &mut Out<'_, '_, '_>, text: &str) -> fmt::Result {
+    fn citation(part: &str) -> Option<(&str, &str)> {
+        let (id, locator) = part.split_once(',').unwrap_or((part, ""));
+        let id = id
+            .trim()
+            .strip_prefix('@')
+            .filter(|id| !id.is_empty() && !id.contains(char::is_whitespace))?;
+        Some((id, locator.trim()))
+    }
+    let mut done = 0;
+    for (open, _) in text.match_indices("[@") {
+        let inside = text[open + 1..].split('[').next().and_then(|rest| rest.split_once(']'));
+        let Some((inside, _)) = inside else { continue };
+        let Some(citations) = inside.split(';').map(citation).collect::<Option<Vec<_>>>() else {
+            continue;
+        };
+        text_with_fields(out, &text[done..open])?;
+        for (at, (id, locator)) in citations.into_iter().enumerate() {
+            out.write_str(if at > 0 { " " } else { "" })?;
+            atom(out, "citation", &[("ref-id", id), ("locator", locator)])?;
+        }
+        done = open + inside.len() + 2;
+    }
+    text_with_fields(out, &text[done..])
 }
 
 /// `{{name}}` is a field.
@@ -159,7 +197,7 @@ fn text_with_fields(out: &mut Out<'_, '_, '_>, mut text: &str) -> fmt::Result {
         match before.rsplit_once("{{") {
             Some((before, name)) if !name.trim().is_empty() && !name.contains(['{', '}']) => {
                 out.escape(before)?;
-                atom(out, "field", "name", name.trim())?;
+                atom(out, "field", &[("name", name.trim())])?;
             }
             _ => out.escape(&text[..before.len() + 2])?,
         }
@@ -195,14 +233,18 @@ fn formula(out: &mut Out<'_, '_, '_>, node: Ast<'_>, math: &NodeMath) -> fmt::Re
         let is_alone = ends_line(node.previous_sibling())
             && ends_line(node.next_sibling())
             && node.parent().is_some_and(|parent| parent.data().value == NodeValue::Paragraph);
-        atom(out, if is_alone { "math-block" } else { "math-inline" }, "latex", math.literal.trim())
+        atom(
+            out,
+            if is_alone { "math-block" } else { "math-inline" },
+            &[("latex", math.literal.trim())],
+        )
     } else if math.literal.starts_with(|c: char| c.is_ascii_digit())
         || position.start.line != position.end.line
     {
         // Prices, most likely.
         out.escape(&format!("${}$", math.literal))
     } else {
-        atom(out, "math-inline", "latex", &math.literal)
+        atom(out, "math-inline", &[("latex", &math.literal)])
     }
 }
 
@@ -210,16 +252,6 @@ fn footnote_label(out: &mut Out<'_, '_, '_>, name: &str) -> fmt::Result {
     out.write_str("<sup>[")?;
     out.escape(name)?;
     out.write_str("]</sup>")
-}
-
-/// GitHub's five kinds of alert, and the other names that models use, as the editor's four.
-fn variant(kind: &str) -> &'static str {
-    match kind.to_ascii_lowercase().as_str() {
-        "tip" | "hint" | "success" => "tip",
-        "warning" | "attention" => "warning",
-        "caution" | "danger" | "error" | "failure" | "bug" => "danger",
-        _ => "note",
-    }
 }
 
 /// GFM ignores a row's cells beyond the header's. Their text joins the last cell instead.

@@ -1,14 +1,23 @@
 //! From blocks to Markdown. A block that Markdown has no form for is written as HTML.
 
+use std::borrow::Cow;
+
 use super::inlines::{self, Place};
-use crate::prose::{Block, Inline, Kind, Node, html};
+use crate::prose::{Block, Format, Inline, Kind, Node, html};
 
 pub fn write(blocks: &[Block]) -> String {
-    join(blocks, false)
+    join(blocks, Within::Page)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Page,
+    Item,
+    Other,
 }
 
 /// Blocks with a blank line between them. In a list item, a sub-list follows its text directly.
-fn join(blocks: &[Block], in_item: bool) -> String {
+fn join(blocks: &[Block], within: Within) -> String {
     let mut markdown = String::new();
     let mut previous: Option<&Block> = None;
     // Two lists in a row stay apart only if their markers differ.
@@ -16,15 +25,22 @@ fn join(blocks: &[Block], in_item: bool) -> String {
     for block in blocks {
         let is_list = |block: &Block| block.kind().family() == Kind::BulletList;
         let follows_list = is_list(block) && previous.is_some_and(is_list);
-        let text = self::block(block, follows_list && !other_marker);
+        let text: Cow<'_, str> = match (within, follows_list && !other_marker) {
+            (Within::Page, false) => {
+                block.spelled(Format::Markdown, || self::block(block, false)).into()
+            }
+            (_, other_marker) => self::block(block, other_marker).into(),
+        };
         if text.is_empty() {
             continue;
         }
         other_marker = follows_list && !other_marker;
         if let Some(previous) = previous {
             let can_interrupt = ["- ", "1. "].iter().any(|marker| text.starts_with(marker));
-            let is_tight =
-                in_item && is_list(block) && can_interrupt && previous.kind() == Kind::Paragraph;
+            let is_tight = within == Within::Item
+                && is_list(block)
+                && can_interrupt
+                && previous.kind() == Kind::Paragraph;
             markdown.push_str(if is_tight { "\n" } else { "\n\n" });
         }
         markdown.push_str(&text);
@@ -42,8 +58,8 @@ fn block(node: &Node, other_marker: bool) -> String {
         }
         Kind::CodeBlock => code(node),
         _ if node.is_textblock() => Some(inlines::write(node.inlines(), Place::Paragraph)),
-        Kind::Foreign => Some(write(node.children())),
-        Kind::Blockquote => Some(quote(&write(node.children()))),
+        Kind::Foreign => Some(join(node.children(), Within::Other)),
+        Kind::Blockquote => Some(quote(&join(node.children(), Within::Other))),
         Kind::Callout => {
             let kind = match attrs.text("variant") {
                 Some("tip") => "TIP",
@@ -51,7 +67,7 @@ fn block(node: &Node, other_marker: bool) -> String {
                 Some("danger") => "CAUTION",
                 _ => "NOTE",
             };
-            Some(quote(format!("[!{kind}]\n{}", write(node.children())).trim_end()))
+            Some(quote(format!("[!{kind}]\n{}", join(node.children(), Within::Other)).trim_end()))
         }
         Kind::BulletList | Kind::OrderedList | Kind::TaskList => list(node, other_marker),
         Kind::Table => table(node),
@@ -95,7 +111,7 @@ fn list(node: &Node, other_marker: bool) -> Option<String> {
             Kind::OrderedList => format!("{number}{delimiter} "),
             _ => format!("{bullet} "),
         };
-        let mut text = join(item.children(), true);
+        let mut text = join(item.children(), Within::Item);
         let starts_blank = item.children().first().is_none_or(|first| first.is_blank());
         // Markdown cannot hold a blank first line before a paragraph, nor a box with no text after it.
         let hides_blank = item

@@ -182,10 +182,7 @@ struct Output {
 impl Output {
     fn push(&mut self, unit: Unit<'_>) {
         match unit {
-            Unit::Char(c, marks) => {
-                Inline::push_text(&mut self.line, c.encode_utf8(&mut [0; 4]), marks)
-            }
-            Unit::Atom(atom) => self.line.push(Inline::Atom(atom.clone())),
+            Unit::Char(..) | Unit::Atom(_) => unit.push_to(&mut self.line, None),
             Unit::Boundary(block) => {
                 self.end_block();
                 if block.is_textblock() {

@@ -1,5 +1,6 @@
 //! Prose in the Y.Doc, in y-prosemirror's mapping, and the cache that keeps reading it cheap.
 
+mod carets;
 mod read;
 mod text;
 mod write;
@@ -10,6 +11,7 @@ use yrs::{BranchID, ReadTxn, TransactionMut, WriteTxn, XmlOut};
 
 use super::{Block, Page};
 use crate::pages::{prose_page_id, prose_root};
+pub use carets::Carets;
 use read::Child;
 
 /// The pages that have been read, and which of their top-level blocks have changed since.
@@ -53,15 +55,21 @@ impl PageCache {
         self.refreshed(txn, page_id).page.clone()
     }
 
-    pub fn write(&mut self, txn: &mut TransactionMut<'_>, page_id: &str, new: &[Block]) {
+    pub fn write(
+        &mut self,
+        txn: &mut TransactionMut<'_>,
+        page_id: &str,
+        new: &[Block],
+        carets: &Carets,
+    ) {
         let root = txn.get_or_insert_xml_fragment(prose_root(page_id));
         let cached = self.refreshed(txn, page_id);
         cached.stale = write::children(
             txn,
             XmlOut::Fragment(root).as_ptr(),
             &cached.children,
-            &cached.page,
-            new,
+            [&cached.page, new],
+            carets,
         );
     }
 

@@ -13,9 +13,9 @@ use yrs::{
 };
 
 use super::read::{self, Child};
-use super::{Stale, text};
+use super::{Carets, Stale, text};
 use crate::json;
-use crate::prose::align::align;
+use crate::prose::align::{align, equal_ends, mark_moves};
 use crate::prose::schema::CACHES;
 use crate::prose::{Block, Inline, Kind, Node};
 
@@ -24,13 +24,22 @@ pub fn children(
     txn: &mut TransactionMut<'_>,
     parent: BranchPtr,
     places: &[Child],
-    old: &[Block],
-    new: &[Block],
+    [old, new]: [&[Block]; 2],
+    carets: &Carets,
 ) -> Stale {
-    let mut stale = Stale::default();
-    let mut splice = Splice::default();
+    let (mut stale, mut splice) = (Stale::default(), Splice::default());
+    let (head, tail) = equal_ends(old, new);
+    places[..head].last().inspect(|last| splice.keep(last.index));
+    let places = &places[head..places.len() - tail];
+    let [old, new] = [old, new].map(|blocks| &blocks[head..blocks.len() - tail]);
+    let mut origins = align(old, new);
+    // Yjs can move a block only by making it anew, which would lose the keys on their way to it.
+    if origins.iter().flatten().any(|origin| origin.moved) {
+        let occupied = carets.occupied(txn);
+        mark_moves(&mut origins, |index| occupied.contains(&places[index].id));
+    }
     let mut next_old = 0;
-    for (block, origin) in new.iter().zip(align(old, new)) {
+    for (block, origin) in new.iter().zip(origins) {
         let origin = origin.filter(|origin| !origin.moved && can_become(&old[origin.index], block));
         let Some(index) = origin.map(|origin| origin.index) else {
             splice.insert(Fresh::Node(block));
@@ -42,7 +51,7 @@ pub fn children(
         if old[index] != *block
             && let Some(XmlOut::Element(element)) = places[index].get(txn)
         {
-            update(txn, &element, &old[index], block);
+            update(txn, &element, &old[index], block, carets);
             stale.blocks.insert(places[index].id.clone());
         }
     }
@@ -63,7 +72,13 @@ fn element_name(node: &Node) -> Option<&str> {
     }
 }
 
-fn update(txn: &mut TransactionMut<'_>, element: &XmlElementRef, old: &Node, new: &Node) {
+fn update(
+    txn: &mut TransactionMut<'_>,
+    element: &XmlElementRef,
+    old: &Node,
+    new: &Node,
+    carets: &Carets,
+) {
     let defaults = new.kind().defaults();
     for name in old.attrs().differences(new.attrs()) {
         let default = defaults.iter().find(|(known, _)| *known == name).map(|(_, value)| value);
@@ -78,7 +93,7 @@ fn update(txn: &mut TransactionMut<'_>, element: &XmlElementRef, old: &Node, new
         text::update(txn, parent, new.inlines());
     } else {
         let places = read::children(txn, parent);
-        children(txn, parent, &places, old.children(), new.children());
+        children(txn, parent, &places, [old.children(), new.children()], carets);
     }
 }
 

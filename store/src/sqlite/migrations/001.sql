@@ -7,6 +7,7 @@ CREATE TABLE documents (
     name         TEXT NOT NULL,
     canvas_pages INTEGER NOT NULL,
     prose_pages  INTEGER NOT NULL,
+    bytes        INTEGER NOT NULL DEFAULT 0,
     created_at   INTEGER NOT NULL,
     modified_at  INTEGER NOT NULL,
     deleted_at   INTEGER,
@@ -46,6 +47,7 @@ CREATE TABLE bases (
     caller   TEXT NOT NULL,
     page     TEXT NOT NULL,
     source   TEXT NOT NULL,
+    partial  INTEGER NOT NULL,
     at       INTEGER NOT NULL,
     blocks   BLOB NOT NULL -- 16 bytes of hash for each
 ) STRICT;
@@ -58,6 +60,37 @@ CREATE TABLE base_blocks (
     json     TEXT NOT NULL,
     UNIQUE (document, hash)
 ) STRICT;
+
+-- The answers to writes that had an idempotency key.
+CREATE TABLE receipts (
+    workspace TEXT NOT NULL,
+    caller    TEXT NOT NULL,
+    key       TEXT NOT NULL,
+    request   BLOB NOT NULL,
+    answer    TEXT NOT NULL,
+    at        INTEGER NOT NULL,
+    UNIQUE (workspace, caller, key)
+) STRICT;
+
+-- A row has no hash while its object is being written.
+CREATE TABLE blobs (
+    object     TEXT PRIMARY KEY,
+    workspace  TEXT NOT NULL,
+    hash       TEXT,
+    size       INTEGER NOT NULL DEFAULT 0,
+    mime_type  TEXT NOT NULL DEFAULT '',
+    touched_at INTEGER NOT NULL,
+    UNIQUE (workspace, hash)
+) STRICT;
+
+-- Once released, a blob is named only by the document's history.
+CREATE TABLE blob_refs (
+    document    INTEGER NOT NULL,
+    hash        TEXT NOT NULL,
+    released_at INTEGER,
+    PRIMARY KEY (document, hash)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX blob_refs_by_hash ON blob_refs (hash);
 
 CREATE TABLE tokens (
     id          TEXT PRIMARY KEY,

@@ -1,6 +1,6 @@
-//! Tables as grids. A sound table covers each slot of a rectangle with exactly one cell.
+//! Makes a table sound, and keeps every cell.
 
-use super::{Attrs, Block, Kind, Node};
+use crate::prose::{Attrs, Block, Kind, Node};
 
 /// How many slots a table may have for each cell that it was given, so that spans and padding
 /// cannot turn a few bytes into millions of cells.

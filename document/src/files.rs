@@ -1,0 +1,109 @@
+//! Files in a document: cards on canvas pages, and images and attachments in prose.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::canvas::Canvas;
+use crate::pages::Surface;
+use crate::prose::{Attrs, Block, Inline, Kind, Node};
+use crate::{Edit, blobs, footprint};
+
+/// A stored file, and what it is called here.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct File {
+    /// Its hash.
+    pub blob_ref: String,
+    /// Its name.
+    pub file_name: String,
+    /// Its media type.
+    pub mime_type: String,
+    /// Its size.
+    pub size_bytes: u64,
+}
+
+impl File {
+    /// The editor's name for what sort of file it is, which picks the viewer.
+    pub fn category(&self) -> &'static str {
+        const SHEETS: &str = "xlsx xls ods csv tsv";
+        const TEXTS: &str =
+            "txt md json xml yaml yml toml rs py js ts go java c h cpp rb sh sql css html";
+
+        let extension = self.file_name.rsplit_once('.').unwrap_or_default().1.to_ascii_lowercase();
+        let is = |kinds: &[&str], extensions: &str| {
+            kinds.iter().any(|kind| self.mime_type.contains(kind))
+                || extensions.split(' ').any(|it| it == extension)
+        };
+        let categories = [
+            ("pdf", is(&["/pdf"], "pdf")),
+            ("spreadsheet", is(&["spreadsheet", "ms-excel", "/csv", "/tab-separated"], SHEETS)),
+            ("image", is(&["image/"], "png jpg jpeg gif webp svg")),
+            ("text", is(&["text/", "/json", "/xml", "yaml", "toml"], TEXTS)),
+        ];
+        categories.into_iter().find(|(_, holds)| *holds).map_or("generic", |(name, _)| name)
+    }
+
+    /// The keys that make a shape this file's card.
+    pub fn card(&self) -> Value {
+        json!({
+            "type": "file", "rotation": 0, "opacity": 1, "locked": false, "visible": true,
+            "fill": "#f8fafc", "stroke": "#cbd5e1", "strokeWidth": 1,
+            "labelFontSize": 12, "labelColor": "#475569",
+            "blobRef": self.blob_ref, "fileName": self.file_name, "mimeType": self.mime_type,
+            "fileSize": self.size_bytes, "fileCategory": self.category(),
+        })
+    }
+
+    /// The file in prose: an image, or else a paragraph with an attachment.
+    pub fn block(&self, label: Option<&str>) -> Block {
+        let address = format!("{}{}", blobs::SCHEME, self.blob_ref);
+        if self.mime_type.starts_with("image/") {
+            let attrs =
+                Attrs::default().with("src", address).with("alt", label.unwrap_or(&self.file_name));
+            return Node::leaf(Kind::Image, attrs);
+        }
+        let attrs = Attrs::default()
+            .with("blobRef", address)
+            .with("fileName", &*self.file_name)
+            .with("mimeType", &*self.mime_type)
+            .with("fileSize", self.size_bytes.to_string());
+        let label = label.map(|label| Inline::Text(format!("{label} "), Attrs::default()));
+        let line = label.into_iter().chain([Inline::Atom(Node::leaf(Kind::FileRef, attrs))]);
+        Node::textblock(Kind::Paragraph, Attrs::default(), line.collect())
+    }
+}
+
+/// Each file card, and each file that a prose page names, with what the document says of it.
+pub fn list(edit: &mut Edit<'_, '_>) -> Vec<Value> {
+    let mut files = Vec::new();
+    for page in Surface::Canvas.pages(edit.txn) {
+        let cards = Canvas::of(&page.id)
+            .read(edit.txn)
+            .into_iter()
+            .filter(|(_, it)| it["blobRef"].is_string());
+        files.extend(cards.map(|(id, card)| {
+            json!({
+                "source": "canvas", "pageId": page.id, "shapeId": id, "blobRef": card["blobRef"],
+                "fileName": card["fileName"], "mimeType": card["mimeType"], "sizeBytes": card["fileSize"],
+                "fileCategory": card["fileCategory"],
+            })
+        }));
+    }
+    for page in Surface::Prose.pages(edit.txn) {
+        let (blocks, mut names) = (edit.prose(&page.id), foldhash::HashMap::default());
+        for block in blocks.iter() {
+            block.visit_atoms(&[Kind::Image, Kind::FileRef], &mut |atom, _| {
+                let either = |a, b| atom.attrs().text(a).or(atom.attrs().text(b));
+                names.extend(
+                    either("src", "blobRef")
+                        .and_then(|it| it.strip_prefix(blobs::SCHEME))
+                        .zip(either("alt", "fileName")),
+                );
+            });
+        }
+        files.extend(footprint::blobs_in(&blocks).iter().map(|hash| {
+            json!({ "source": "prose", "pageId": page.id, "blobRef": hash, "fileName": names.get(&**hash) })
+        }));
+    }
+    files
+}

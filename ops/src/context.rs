@@ -1,0 +1,85 @@
+//! What operations work with.
+
+use std::sync::Arc;
+
+use dashmap::DashSet;
+use remora_actors::{Document, Job, Need, Rates, Registry, Request, Session};
+use remora_auth::Caller;
+use remora_outbound::Client;
+use remora_protocol::Refusal;
+use remora_store::{Address, Blobs, Documents, Level, Receipt, ReceiptKey};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+use url::Url;
+
+/// What all calls share.
+pub struct Services {
+    /// Resident documents.
+    pub registry: Registry,
+    /// The catalogue.
+    pub store: Arc<dyn Documents>,
+    /// Each workspace's buckets.
+    pub rates: Rates,
+    /// Files.
+    pub files: Files,
+    /// Where DOIs are looked up, and the client to do it with.
+    pub doi_resolver: (Url, Client),
+    /// The idempotency keys of calls that are running.
+    pub keys_in_use: DashSet<ReceiptKey>,
+}
+
+/// Stored files, and the limits on new ones.
+pub struct Files {
+    /// Where they are.
+    pub blobs: Blobs,
+    /// The largest that one may be.
+    pub max_bytes: u64,
+    /// One permit for each upload that may be under way.
+    pub uploads: Semaphore,
+    /// Fetches those that are given by URL.
+    pub client: Client,
+}
+
+/// One call.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) caller: Arc<Caller>,
+    pub(crate) services: Arc<Services>,
+    /// Is to be committed together with the call's write.
+    pub(crate) receipt: Option<Receipt>,
+}
+
+impl Context {
+    /// A call by `caller`.
+    pub fn new(caller: Arc<Caller>, services: Arc<Services>) -> Self {
+        Self { caller, services, receipt: None }
+    }
+
+    /// A document of the caller's workspace.
+    pub(crate) fn open(&self, id: &str) -> Result<Document, Refusal> {
+        self.services
+            .registry
+            .open(Address { workspace: self.caller.workspace.clone(), id: id.into() })
+    }
+
+    /// Runs the job of the operation `name` on a document.
+    pub(crate) async fn run(
+        &self,
+        id: &str,
+        need: Need,
+        name: &'static str,
+        job: Job,
+    ) -> Result<Value, Refusal> {
+        let (principal, receipt) = (self.caller.clone(), self.receipt.clone());
+        self.open(id)?.call(Request { principal, need, name, job, receipt }).await
+    }
+
+    /// Reads something from a document, for an operation that has more to do afterwards.
+    pub(crate) async fn read(
+        &self,
+        id: &str,
+        read: impl Fn(&mut Session<'_, '_, '_>) -> Result<Value, Refusal> + Send + Sync + 'static,
+    ) -> Result<Value, Refusal> {
+        self.run(id, Need::Existing(Level::View), "read", Box::new(read)).await
+    }
+}

@@ -1,0 +1,61 @@
+//! Puts together what operations work with, and starts its upkeep.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use remora_actors::{Rate, Rates, Registry};
+use remora_ops::{Files, Services};
+use remora_outbound::{Client, Rules};
+use remora_store::{Millis, Sqlite, now};
+use tokio::sync::Semaphore;
+
+use crate::data_dir::DataDir;
+use crate::settings::Settings;
+
+const PUBLIC_RESOLVER: &str = "https://doi.org";
+const DOI_TIMEOUT: Duration = Duration::from_secs(15);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+
+pub fn start(settings: &Settings, data_dir: &DataDir, store: Arc<Sqlite>) -> Result<Arc<Services>> {
+    let (limits, residency) = (&settings.tenancy.limits, settings.residency());
+    let own_resolver = settings.references.doi_url.as_ref();
+    let doi_rules = Rules {
+        hosts: own_resolver.and_then(|url| url.host_str()).map(str::to_owned).into_iter().collect(),
+        allows_any_host: true,
+        timeout: DOI_TIMEOUT,
+    };
+    let hosts = limits.blob_ingest_allowed_hosts.clone();
+    let services = Arc::new(Services {
+        registry: Registry::start(store.clone(), residency)?,
+        rates: Rates::new(
+            Rate { per_second: limits.reads_per_sec, burst: limits.reads_burst },
+            Rate { per_second: limits.writes_per_sec.max(1), burst: limits.writes_burst },
+        ),
+        files: Files {
+            blobs: data_dir.open_blobs(store.clone())?,
+            max_bytes: limits.max_blob_bytes,
+            uploads: Semaphore::new(limits.max_concurrent_blob_uploads.max(1).into()),
+            client: Client::new(Rules { hosts, allows_any_host: false, timeout: DOWNLOAD_TIMEOUT }),
+        },
+        doi_resolver: (
+            own_resolver.cloned().unwrap_or(PUBLIC_RESOLVER.parse()?),
+            Client::new(doi_rules),
+        ),
+        keys_in_use: Default::default(),
+        store,
+    });
+    let grace = Duration::from_secs(limits.blob_gc_grace_secs.max(1).into());
+    tokio::spawn(collect_files(services.clone(), grace, residency.history));
+    Ok(services)
+}
+
+async fn collect_files(services: Arc<Services>, grace: Duration, history: Duration) {
+    let ago = |time: Duration| now() - time.as_millis() as Millis;
+    loop {
+        tokio::time::sleep(grace).await;
+        if let Err(error) = services.files.blobs.collect(ago(grace), ago(history)).await {
+            tracing::warn!(%error, "unused files will be collected later");
+        }
+    }
+}
