@@ -104,3 +104,36 @@ test('the editor keeps every node that the relay writes, whatever it was given',
   }
   await mira.close();
 });
+
+const sections = '# One\n\na\n\nb\n\nc\n\nd\n\n# Two\n\nMine';
+const table = '| a | b |\n|---|---|\n| c | Mine |\n| e | f |';
+for (const [name, content, tool, changes] of [
+  ['a section that a longer one is moved past', sections, 'restructure_outline', [{ op: 'move', id: undefined, index: 0, toIndex: 1 }]],
+  ['the block that is moved', sections, 'move_block', [{ position: 'start' }]],
+  ['a cell', table, 'edit_table', [
+    { op: 'addColumn', col: 1, side: 'before' },
+    { op: 'moveRow', from: 1, to: 2 },
+    { op: 'moveColumn', from: 2, to: 0 },
+    { op: 'addRow', row: 0, cells: ['x'] },
+    { op: 'mergeCells', fromRow: 0, fromCol: 0, toRow: 0, toCol: 1 },
+    { op: 'deleteColumn', col: 1 },
+    { op: 'setColumnWidth', col: 0, width: 90 },
+  ]],
+]) {
+  test(`a person typing in ${name} keeps their keys and caret`, async () => {
+    const page = await agent.page(content);
+    const [, id] = (await page.read()).content.match(/id="([^"]+)">Mine/);
+    const mira = await Person.open(relay, page, token);
+    await mira.clickAfter('Mine');
+    const keys = ' and more'.repeat(10);
+    const typing = mira.type(keys, { delay: 10 });
+    await until(async () => (await page.as(observer).html()).includes('Mine and'));
+
+    for (const change of changes) await page.call(tool, { id, ...change });
+    await typing;
+
+    await eventually(async () => assert((await mira.lines()).includes(`Mine${keys}|`), await mira.lines()));
+    await until(async () => (await page.html()).includes(`Mine${keys}<`));
+    await mira.close();
+  });
+}

@@ -42,6 +42,15 @@ test('a trace that reaches past its text is refused', async () => {
   assert.match(stderr, /transaction 1 of the trace/);
 });
 
+test('tools times every tool that needs no other server', async () => {
+  const { code, stdout, stderr } = await loadtest('tools', '--sizes=5', '--calls=2');
+  const names = (text) => new Set(Array.from(text.matchAll(/^(?:\| |### `)([a-z_]+)\b/gm), ([, name]) => name));
+  const { stdout: reference } = await run(binary('relay'), ['tools']);
+
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(names(stdout).add('resolve_doi'), names(reference));
+});
+
 test('rooms delivers every edit, and all replicas agree', async () => {
   const { code, stdout, stderr } = await loadtest('rooms', '--documents=10', '--seconds=1', '--runs=1');
 

@@ -39,7 +39,7 @@ async function dependencyReadmes() {
 }
 
 /** Whether a fix changes words or their blocks. What the others report, a reader never saw. */
-const isVisible = ({ action, nodeType }) => ['footnote', 'table'].includes(nodeType) || action === 'kept_as_text';
+const isVisible = ({ action, nodeType }) => ['footnote', 'table'].includes(nodeType) || ['kept_as_text', 'unresolved'].includes(action);
 
 test('every CommonMark example', async (t) => {
   // These show that CommonMark leaves a bare address as text. In GFM it is a link.

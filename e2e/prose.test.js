@@ -41,7 +41,7 @@ describe('what a write costs the editors', () => {
   }
 
   test('writing back what was read broadcasts nothing, with or without a format', async () => {
-    const { page, mira } = await cast(`${markdown}\n\n| a | {{Who}} |\n|---|---|\n| $x$ | b |\n\n\`\`\`\na\n\nb\n\`\`\``);
+    const { page, mira } = await cast(`${markdown}\n\n| a | {{today}} |\n|---|---|\n| $x$ | b |\n\n\`\`\`\na\n\nb\n\`\`\``);
     const { content, revision } = await page.read();
     const { modifiedAt } = await agent.call('get_document', { docId: page.docId });
 

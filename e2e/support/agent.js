@@ -68,6 +68,10 @@ export class Page {
     return (await this.call('get_prose', args)).page;
   }
 
+  async markdown(args) {
+    return (await this.read({ format: 'markdown', ...args })).content;
+  }
+
   async html() {
     return withoutIds((await this.read()).content);
   }

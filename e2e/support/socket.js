@@ -82,6 +82,14 @@ export class Socket {
     await until(() => this.replies > before);
   }
 
+  /** A round trip that asks for nothing, in DocuShark's dialect. */
+  async heartbeat() {
+    const echoes = () => this.frames.filter((frame) => frame[0] === HEARTBEAT).length;
+    const before = echoes();
+    this.send(Buffer.of(HEARTBEAT));
+    await until(() => echoes() > before);
+  }
+
   /** The JSON of the `index`th message of a type. */
   async json(type, index = 0) {
     const frame = await until(() => this.frames.filter((it) => it[0] === type)[index]);

@@ -1,9 +1,14 @@
 //! An MCP client that calls tools and nothing else.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
+use reqwest::Request;
 use serde_json::{Value, json};
 
 use crate::server::Server;
+
+const PREFIX: &str = "docushark_";
 
 pub struct Agent {
     http: reqwest::Client,
@@ -19,13 +24,43 @@ impl Agent {
 
     /// The result of a call that must succeed.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
-        let params = json!({ "name": format!("docushark_{tool}"), "arguments": arguments });
-        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-        let request = self.http.post(&self.url).bearer_auth(&self.token).json(&call);
-        let mut answer: Value = request.send().await?.error_for_status()?.json().await?;
-        let result = &mut answer["result"];
+        Self::result(tool, &self.send(self.request(tool, arguments)?).await?)
+    }
+
+    /// Each tool's arguments, by its name.
+    pub async fn tools(&self) -> Result<BTreeMap<String, Value>> {
+        let listed: Value =
+            serde_json::from_slice(&self.send(self.post("tools/list", json!({}))?).await?)?;
+        let tool = |tool: &Value| {
+            Ok((
+                text(tool, "/name")?.replace(PREFIX, ""),
+                tool["inputSchema"]["properties"].clone(),
+            ))
+        };
+        listed["result"]["tools"].as_array().into_iter().flatten().map(tool).collect()
+    }
+
+    /// The three steps of a call are apart, so that the client's own JSON work need not be timed.
+    pub fn request(&self, tool: &str, arguments: Value) -> Result<Request> {
+        self.post(
+            "tools/call",
+            json!({ "name": format!("{PREFIX}{tool}"), "arguments": arguments }),
+        )
+    }
+
+    pub async fn send(&self, request: Request) -> Result<Vec<u8>> {
+        Ok(self.http.execute(request).await?.error_for_status()?.bytes().await?.into())
+    }
+
+    pub fn result(tool: &str, answer: &[u8]) -> Result<Value> {
+        let result = &mut serde_json::from_slice::<Value>(answer)?["result"];
         ensure!(result["isError"] == false, "{tool} was refused: {}", result["content"][0]["text"]);
         Ok(result["structuredContent"].take())
+    }
+
+    fn post(&self, method: &str, params: Value) -> Result<Request> {
+        let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        Ok(self.http.post(&self.url).bearer_auth(&self.token).json(&body).build()?)
     }
 }
 

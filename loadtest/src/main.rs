@@ -4,7 +4,9 @@ mod agent;
 mod editor;
 mod figures;
 mod rooms;
+mod sample;
 mod server;
+mod tools;
 mod trace;
 
 use anyhow::Result;
@@ -15,6 +17,8 @@ use clap::Parser;
 enum Scenario {
     /// Many small documents in which everyone types.
     Rooms(rooms::Options),
+    /// Every tool, on small and large pages.
+    Tools(tools::Options),
     /// A recorded editing trace, replayed while an agent edits the same page.
     Trace(trace::Options),
 }
@@ -25,6 +29,7 @@ async fn main() -> Result<()> {
     server::pin_generator();
     match scenario {
         Scenario::Rooms(options) => rooms::run(&options).await,
+        Scenario::Tools(options) => tools::run(&options).await,
         Scenario::Trace(options) => trace::run(&options).await,
     }
 }

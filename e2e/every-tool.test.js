@@ -1,0 +1,131 @@
+// Every tool does the same on a closed document as on one that is open, and the editor sees it.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+
+import { Relay, root, run } from './support/relay.js';
+import { startResolver } from './support/resolver.js';
+import { Socket } from './support/socket.js';
+
+const relay = await Relay.start({ env: { RELAY_DOI_URL: await startResolver() } });
+const agent = await relay.agent();
+const { tools } = await agent.listTools();
+const shortName = ({ name }) => name.replace('docushark_', '');
+
+/** `value`, with each `$a.0.b` replaced by that part of the latest result that has it. */
+function fill(value, results) {
+  const lookUp = (path) => results.map((result) => path.split('.').reduce((it, key) => it?.[key], result)).findLast(Boolean);
+  return JSON.parse(JSON.stringify(value), (_, it) => (/^\$[\w.]+$/.test(it) && typeof it === 'string' ? lookUp(it.slice(1)) : it));
+}
+
+const onPage = { pageId: '$prosePageId' };
+const calls = [
+  ['create_document', { name: 'All', content: '# One\n\nAlpha\n\n## Two\n\n| a | b |\n|---|---|\n| c | d |' }],
+  ['get_skills'],
+  ['rename_document', { name: 'Every tool' }],
+  ['set_fields', { fields: [{ name: 'Who', value: 'Ana' }] }],
+  ['list_fields'],
+  ['resolve_doi', { doi: '10.1234/tides' }],
+  ['add_reference', { doi: '10.1234/tides', items: [{ id: 'spare' }] }],
+  ['update_reference', { id: 'spare', item: { title: 'Spare' } }],
+  ['set_citation_style', { style: 'mla' }],
+  ['list_references'],
+  ['delete_reference', { id: 'spare' }],
+  ['set_prose', { anchor: 'Alpha', content: 'Alpha by {{Who}} [@10.1234/tides]' }],
+  ['edit_text', { edits: [{ find: 'Alpha', replace: 'Beta' }] }],
+  ['insert_block', { position: 'end', content: 'Gamma\n\nDelta' }],
+  ['move_block', { anchor: 'Delta', position: 'start' }],
+  ['delete_block', { anchor: 'Gamma' }],
+  ['insert_section', { level: 2, title: 'Three', body: '<div data-bibliography></div>' }],
+  ['restructure_outline', { op: 'move', index: 2, toIndex: 1 }],
+  ['get_outline'],
+  ['edit_table', { op: 'addRow', cells: ['e', 'f'] }],
+  ['get_table'],
+  ['batch', { steps: [{ tool: 'delete_block', arguments: { anchor: 'Delta' } }, { tool: 'rename_document', arguments: { name: 'B' } }] }],
+  ['add_file', { fileName: 'a.txt', base64: 'YWJj', position: 'end' }],
+  ['add_file', { fileName: 'a.txt', blobRef: '$blobRef', pageId: '$canvasPageId' }],
+  ['list_files'],
+  ['get_file', { blobRef: '$blobRef' }],
+  ['add_prose_page', { content: 'Second' }],
+  ['rename_prose_page', { ...onPage, name: 'First' }],
+  ['reorder_prose_pages', { order: ['$id', '$prosePageId'] }],
+  ['get_prose'],
+  ['export_document', { format: 'html' }],
+  ['delete_prose_page', { pageId: '$id' }],
+  ['get_document'],
+  ['list_documents'],
+  ['get_storage'],
+  ['delete_document'],
+];
+
+const contentOf = ({ ydoc }, pageId) => {
+  const maps = ['metadata', 'prosePages', 'canvasPages', 'fields', 'references'].map((name) => ydoc.getMap(name).toJSON());
+  const shapes = Object.keys(maps[2]).map((id) => [ydoc.getMap(`shapes:${id}`), ydoc.getArray(`shapeOrder:${id}`)]);
+  const orders = ['prosePageOrder', 'canvasPageOrder'].map((name) => ydoc.getArray(name));
+  return JSON.parse(JSON.stringify([maps, shapes, orders, ydoc.getXmlFragment(`prose:${pageId}`)]));
+};
+
+/** Makes every call on a relay of its own, and returns the results without their random parts. */
+async function play(hasEditor) {
+  const own = await Relay.start({ env: { RELAY_DOI_URL: relay.env.RELAY_DOI_URL, RELAY_UNLOAD_AFTER_SECS: '0' } });
+  const [caller, token, results] = [await own.agent(), await own.token('mira'), []];
+  let editor;
+  for (const [name, args] of calls) {
+    const { inputSchema, annotations } = tools.find((tool) => shortName(tool) === name);
+    const docId = inputSchema.properties.docId && results[0].id;
+    const before = editor && contentOf(editor, results[0].prosePageId);
+    results.push(await caller.call(name, fill({ docId, ...args }, results)));
+    if (!hasEditor || name === 'delete_document') continue;
+
+    // The heartbeat's echo follows whatever the call broadcast, and asks for nothing.
+    editor ??= await Socket.join(own, results[0].id, token, { dialect: 'DocuShark' });
+    await editor.heartbeat();
+    const fresh = await Socket.join(own, results[0].id, token);
+    const [seen, stored] = [editor, fresh].map((socket) => contentOf(socket, results[0].prosePageId));
+    await fresh.close();
+    assert.deepEqual(seen, stored, name);
+    if (annotations.readOnlyHint) assert.deepEqual(seen, before, name);
+    else assert.notDeepEqual(seen, before, name);
+  }
+  return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}/g, '*'));
+}
+
+test('every tool gives equal results with and without an editor, who sees each change at once', async () => {
+  assert.deepEqual(new Set(calls.map(([name]) => name)), new Set(tools.map(shortName)));
+  assert.deepEqual(await play(true), await play(false));
+});
+
+test('every example in the skills runs, and needs no fix', async () => {
+  const { skills, contentContract } = await agent.call('get_skills');
+  const recipes = await Promise.all(skills.map(({ skill }) => agent.call('get_skills', { skill })));
+  for (const text of [contentContract, ...recipes.map(({ content }) => content)]) {
+    const [examples, results] = [[...text.matchAll(/^```json (\w+)\n([^]+?)\n```$/gm)], []];
+    assert.equal(examples.length * 2, text.match(/^```/gm).length);
+    for (const [, name, args] of examples) {
+      results.push(await agent.call(name, fill(JSON.parse(args), [...results, { id: results[0]?.id }])));
+      assert.doesNotMatch(JSON.stringify(results.at(-1)), /"fixes"/);
+    }
+  }
+  assert.match(await agent.refusal('get_skills', { skill: 'juggling' }), /^ERR_SKILL_NOT_FOUND: .*edit-tables/);
+});
+
+test('docs/tools.md is what `relay tools` prints', async () => {
+  assert.equal(readFileSync(join(root, 'docs/tools.md'), 'utf8'), (await relay.command('tools')).stdout);
+});
+
+test('docs/errors.md explains every error code', () => {
+  const [codes] = readFileSync(join(root, 'protocol/src/refusal.rs'), 'utf8').match(/(?<=pub enum Code \{)[^}]+/);
+  const manual = readFileSync(join(root, 'docs/errors.md'), 'utf8').replaceAll('_', '');
+  const missing = codes.match(/\w+(?=,)/g).filter((code) => !manual.includes(`\`${code.toUpperCase()}\``));
+  assert.deepEqual(missing, ['InvalidArguments']);
+});
+
+test('the smoke script calls every tool', async () => {
+  const env = { MCP_URL: relay.mcpUrl, MCP_TOKEN: relay.staticToken, DOI: '10.1234/tides' };
+  const { code, stdout, stderr } = await run(join(root, 'scripts/mcp-smoke.sh'), [], { env });
+
+  assert.equal(code, 0, stderr);
+  assert.match(stdout, new RegExp(`All ${tools.length} tools work`));
+});

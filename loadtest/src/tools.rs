@@ -1,0 +1,220 @@
+//! Times every tool through `/mcp`, on pages of several sizes, with and without an editor.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::agent::{Agent, text};
+use crate::editor::Editor;
+use crate::figures::{milliseconds, quantile};
+use crate::sample;
+use crate::server::{Product, Server};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The sizes of the page as HTML, in KB.
+    #[arg(long, value_delimiter = ',', default_value = "10,100,900")]
+    sizes: Vec<usize>,
+    /// How often to call each tool on each page.
+    #[arg(long, default_value_t = 30)]
+    calls: usize,
+    /// Time only the rows whose name has this in it.
+    #[arg(long, default_value = "")]
+    only: String,
+    /// Makes other pages.
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+/// What a call can refer to.
+struct Known {
+    page: String,
+    other_page: String,
+    heading: String,
+    paragraph: String,
+    blob: String,
+    markdown: String,
+}
+
+/// A row's name, which starts with its tool, and the arguments of its nth call. Each row finds the
+/// document as the rows above have left it.
+type Row = (&'static str, fn(&Known, usize) -> Value);
+
+const ROWS: &[Row] = &[
+    ("get_prose", |_, _| json!({})),
+    ("get_prose, as Markdown", |_, _| json!({ "format": "markdown" })),
+    (
+        "set_prose, whole page, one word",
+        |it, n| json!({ "content": it.markdown.replace(sample::MARKER, &format!("word{n}")) }),
+    ),
+    ("get_outline", |_, _| json!({})),
+    ("get_prose, one section", |it, _| json!({ "section": it.heading })),
+    (
+        "set_prose, one block",
+        |it, n| json!({ "id": it.paragraph, "content": format!("Now take{n} is here.") }),
+    ),
+    (
+        "edit_text",
+        |_, n| json!({ "edits": [{ "find": " is here.", "replace": format!("{} is here.", n % 10) }] }),
+    ),
+    (
+        "insert_block",
+        |it, n| json!({ "id": it.paragraph, "content": format!("<p id=\"new{n}\">New.</p>") }),
+    ),
+    ("move_block", |it, n| json!({ "id": format!("new{n}"), "targetId": it.heading })),
+    ("delete_block", |_, n| json!({ "id": format!("new{n}") })),
+    (
+        "insert_section",
+        |it, n| json!({ "afterId": it.heading, "level": 3, "title": format!("Part {n}") }),
+    ),
+    (
+        "restructure_outline",
+        |it, n| json!({ "id": it.heading, "op": (["demote", "promote"][n % 2]) }),
+    ),
+    ("get_table", |_, _| json!({ "tableIndex": 0 })),
+    (
+        "edit_table",
+        |_, n| json!({ "tableIndex": 0, "op": "setCellText", "row": 1, "col": 1, "text": n }),
+    ),
+    ("batch, two writes", |it, n| {
+        let step = |word| json!({ "tool": "set_prose", "arguments": { "pageId": it.page, "id": it.paragraph, "content": format!("{word} {n}") } });
+        json!({ "steps": [step("One"), step("Two")] })
+    }),
+    ("export_document", |_, _| json!({ "format": "html" })),
+    ("get_document", |_, _| json!({})),
+    ("rename_document", |_, n| json!({ "name": format!("Name {n}") })),
+    ("rename_prose_page", |_, n| json!({ "name": format!("Name {n}") })),
+    (
+        "reorder_prose_pages",
+        |it, n| json!({ "order": ([[&it.other_page, &it.page], [&it.page, &it.other_page]][n % 2]) }),
+    ),
+    ("set_fields", |_, n| json!({ "fields": [{ "name": "Count", "value": n }] })),
+    ("list_fields", |_, _| json!({})),
+    ("add_reference", |_, n| json!({ "items": [{ "id": format!("ref{n}"), "title": "Tides" }] })),
+    ("update_reference", |_, n| json!({ "id": format!("ref{n}"), "item": { "title": "Waves" } })),
+    ("list_references", |_, _| json!({})),
+    ("set_citation_style", |_, n| json!({ "style": (["mla", "apa"][n % 2]) })),
+    ("delete_reference", |_, n| json!({ "id": format!("ref{n}") })),
+    ("add_file", |_, n| json!({ "fileName": "a.txt", "base64": format!("{n:04}").repeat(4096) })),
+    ("list_files", |_, _| json!({})),
+    ("get_file", |it, _| json!({ "blobRef": it.blob })),
+    ("add_prose_page", |_, _| json!({ "content": "More." })),
+    ("delete_prose_page", |_, _| json!({})),
+    ("create_document, with that page", |it, _| json!({ "content": it.markdown })),
+    ("list_documents", |_, _| json!({})),
+    ("delete_document", |_, _| json!({})),
+    ("get_storage", |_, _| json!({})),
+    ("get_skills", |_, _| json!({})),
+];
+
+pub async fn run(options: &Options) -> Result<()> {
+    let server = Server::start(&Product::remora()?).await?;
+    let agent = Agent::new(&server)?;
+    let rows = Vec::from_iter(ROWS.iter().filter(|(name, _)| name.contains(&options.only)));
+    let mut cells = vec![String::new(); rows.len()];
+    for &size in &options.sizes {
+        let markdown = sample::markdown(size * 1000, options.seed);
+        let mut medians = Vec::new();
+        for has_editor in [false, true] {
+            let mut bench = Bench::new(&agent, &markdown).await?;
+            let mut editor = Editor::join(&server.socket_url(&bench.document))
+                .await
+                .map(|it| has_editor.then_some(it))?;
+            let mut column = Vec::new();
+            for row in &rows {
+                column.push(bench.time(row, options.calls).await?);
+                if let Some(editor) = &mut editor {
+                    editor.sync().await?;
+                }
+            }
+            medians.push(column);
+        }
+        for (at, cell) in cells.iter_mut().enumerate() {
+            *cell += &format!(
+                " {:.2} / {:.2} |",
+                milliseconds(medians[0][at]),
+                milliseconds(medians[1][at])
+            );
+        }
+    }
+    println!(
+        "| Median ms, with no editor / with one |{}",
+        String::from_iter(options.sizes.iter().map(|it| format!(" {it} KB |")))
+    );
+    println!("|---|{}", "---|".repeat(options.sizes.len()));
+    rows.iter().zip(cells).for_each(|((name, _), cell)| println!("| {name} |{cell}"));
+    Ok(())
+}
+
+struct Bench<'a> {
+    agent: &'a Agent,
+    document: String,
+    known: Known,
+    /// The arguments that each tool takes.
+    takes: BTreeMap<String, Value>,
+    /// The ids that the last row made, for the next to delete.
+    made: Vec<String>,
+}
+
+impl<'a> Bench<'a> {
+    async fn new(agent: &'a Agent, markdown: &str) -> Result<Self> {
+        let created = agent.call("create_document", json!({ "content": markdown })).await?;
+        let (document, page) = (text(&created, "/id")?, text(&created, "/prosePageId")?);
+        let read = agent.call("get_prose", json!({ "docId": document })).await?;
+        let (before, _) =
+            text(&read, "/pages/0/content")?.split_once(sample::MARKER).unwrap_or_default();
+        let last_id = |tag: &str| {
+            before.rsplit(&format!("<{tag} id=\"")).next().and_then(|it| it.split('"').next())
+        };
+        let file = agent
+            .call(
+                "add_file",
+                json!({ "docId": document, "fileName": "a", "base64": "YWJj".repeat(4096) }),
+            )
+            .await?;
+        let other_page = agent.call("add_prose_page", json!({ "docId": document })).await?;
+        let known = Known {
+            page: page.into(),
+            other_page: text(&other_page, "/id")?.into(),
+            heading: last_id("h2").unwrap_or_default().into(),
+            paragraph: last_id("p").unwrap_or_default().into(),
+            blob: text(&file, "/blobRef")?.into(),
+            markdown: markdown.into(),
+        };
+        Ok(Self {
+            agent,
+            document: document.into(),
+            known,
+            takes: agent.tools().await?,
+            made: Vec::new(),
+        })
+    }
+
+    async fn time(&mut self, (name, arguments): &Row, calls: usize) -> Result<Duration> {
+        let tool = name.split(',').next().unwrap_or(name);
+        let mut times = Vec::new();
+        for n in 0..calls {
+            let mut arguments = arguments(&self.known, n);
+            for (name, value) in [("docId", &self.document), ("pageId", &self.known.page)] {
+                if self.takes[tool].get(name).is_some() {
+                    arguments[name] = json!(value);
+                }
+            }
+            let victims = [("delete_prose_page", "pageId"), ("delete_document", "docId")];
+            if let Some((_, name)) = victims.into_iter().find(|(deleter, _)| *deleter == tool) {
+                ensure!(!self.made.is_empty(), "{tool} needs the row that makes what it deletes");
+                arguments[name] = json!(self.made.pop());
+            }
+            let (request, since) = (self.agent.request(tool, arguments)?, Instant::now());
+            let answer = self.agent.send(request).await?;
+            times.push(since.elapsed());
+            let result = Agent::result(tool, &answer)?;
+            if matches!(tool, "add_prose_page" | "create_document") {
+                self.made.push(text(&result, "/id")?.into());
+            }
+        }
+        Ok(quantile(&mut times, 0.5))
+    }
+}

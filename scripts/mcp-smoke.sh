@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Calls every tool of a running relay, in a document of its own that it then deletes. Needs curl
+# and jq. The relay looks DOI up, so it must be able to reach its resolver.
+#
+#   MCP_URL=http://127.0.0.1:9877/mcp MCP_TOKEN=… DOI=10.1002/j.1538-7305.1948.tb01338.x scripts/mcp-smoke.sh
+set -euo pipefail
+
+url=${MCP_URL:-http://127.0.0.1:9877/mcp}
+token=${MCP_TOKEN:-$(cat data/mcp_token)}
+doi=${DOI:-10.1002/j.1538-7305.1948.tb01338.x}
+called=()
+
+post() {
+    jq -nc --arg method "$1" --argjson params "$2" '{jsonrpc: "2.0", id: 1, $method, $params}' |
+        curl -sS --fail-with-body "$url" -H @<(echo "Authorization: Bearer $token") \
+            -H 'Content-Type: application/json' --data-binary @-
+}
+
+# call TOOL ARGUMENTS: the arguments are a jq expression, in which `.` is the last result.
+call() {
+    local params answer
+    params=$(jq -c --arg name "docushark_$1" --arg docId "${doc:-}" --arg doi "$doi" \
+        --argjson first "${first:-null}" "{\$name, arguments: ($2)}" <<< "${result:-null}")
+    answer=$(post tools/call "$params")
+    if ! result=$(jq -ce '.result | select(.isError == false) | .structuredContent // {}' <<< "$answer"); then
+        echo "$1 failed: $answer" >&2
+        exit 1
+    fi
+    called+=("docushark_$1")
+    echo "ok $1"
+}
+
+call get_skills '{}'
+call create_document '{name: "Smoke test", content: "# One\n\nAlpha\n\n| a | b |\n|-|-|"}'
+first=$result
+doc=$(jq -r .id <<< "$result")
+call rename_document '{$docId, name: "Smoke"}'
+call get_document '{$docId}'
+call list_documents '{}'
+
+call set_prose '{$docId, anchor: "Alpha", content: "Alpha by {{Who}}"}'
+call edit_text '{$docId, edits: [{find: "Alpha", replace: "Beta"}]}'
+call insert_block '{$docId, position: "end", content: "Gamma"}'
+call move_block '{$docId, anchor: "Gamma", position: "start"}'
+call delete_block '{$docId, anchor: "Gamma"}'
+call insert_section '{$docId, level: 2, title: "Two"}'
+call restructure_outline '{$docId, op: "promote", id: .section.id}'
+call get_outline '{$docId}'
+call get_prose '{$docId, section: .outline[0].id, format: "markdown"}'
+call get_table '{$docId}'
+call edit_table '{$docId, op: "addRow", cells: ["c", "d"], expectedRevision: .revision}'
+call batch '{$docId, steps: [{tool: "insert_block", arguments: {position: "end", content: "Delta"}}]}'
+call set_fields '{$docId, fields: [{name: "Who", value: "Ana"}]}'
+call list_fields '{$docId}'
+
+call resolve_doi '{$doi}'
+call add_reference '{$docId, items: [.reference]}'
+call update_reference '{$docId, id: .added[0], item: {note: "Read"}}'
+call set_citation_style '{$docId, style: "mla"}'
+call list_references '{$docId}'
+call delete_reference '{$docId, id: .references[0].id}'
+
+call add_file '{$docId, fileName: "a.txt", base64: "YWJj", position: "end"}'
+call list_files '{$docId}'
+call get_file '{$docId, blobRef: .files[0].blobRef}'
+call get_storage '{}'
+call export_document '{$docId, format: "html"}'
+
+call add_prose_page '{$docId}'
+call rename_prose_page '{$docId, pageId: .id, name: "Second"}'
+call reorder_prose_pages '{$docId, order: [.pageId, $first.prosePageId]}'
+call delete_prose_page '{$docId, pageId: .order[0]}'
+call delete_document '{$docId}'
+
+post tools/list '{}' | jq -r '[.result.tools[].name] as $all | ($all - $ARGS.positional) as $left |
+    if $left == [] then "All \($all | length) tools work." else error("not called: \($left)") end' \
+    --args "${called[@]}"
