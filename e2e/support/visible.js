@@ -50,6 +50,12 @@ export function visible(html) {
     if (MARKS[tag] || OTHER_MARKS.has(tag)) return children(path, [...marks, MARKS[tag] ?? tag]);
     if (!STRUCTURE.test(tag) && !LINES.test(tag)) return children(path, marks);
 
+    // An item outside any list shows as part of one.
+    if (tag === 'li' && !/\/(ul|ol \d+)$/.test(path)) {
+      const siblings = node.parentNode.childNodes.filter((it) => it.tagName);
+      if (siblings[siblings.indexOf(node) - 1]?.tagName !== 'li') block('ul');
+      return walk(node, `${path}/ul`, marks);
+    }
     const name = tag === 'ol' ? `ol ${attrs.start ?? 1}` : tag;
     const inner = STRUCTURE.test(tag) || /^h\d/.test(tag) ? `${path}/${name}` : path;
     if (STRUCTURE.test(tag)) block(name);

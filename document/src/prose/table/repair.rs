@@ -5,6 +5,8 @@ use crate::prose::{Attrs, Block, Kind, Node};
 /// How many slots a table may have for each cell that it was given, so that spans and padding
 /// cannot turn a few bytes into millions of cells.
 const SLOTS_PER_CELL: usize = 32;
+/// How many it may always have, if its own cells cover them.
+const MERGED_SLOTS: usize = 4096;
 
 /// Whether `rows` need no repair.
 pub fn is_sound(rows: &[Block]) -> bool {
@@ -15,7 +17,7 @@ pub fn is_sound(rows: &[Block]) -> bool {
 /// from being a table.
 pub fn rebuild(rows: &[Block]) -> Option<Vec<Block>> {
     let given: usize = rows.iter().map(|row| row.children().len()).sum();
-    let most_columns = given * SLOTS_PER_CELL / rows.len().max(1);
+    let most_columns = MERGED_SLOTS.max(given * SLOTS_PER_CELL) / rows.len().max(1);
     // For each column, the first row that no cell from above covers.
     let mut free_from: Vec<usize> = Vec::new();
     let mut placed = Vec::with_capacity(rows.len());
@@ -38,11 +40,13 @@ pub fn rebuild(rows: &[Block]) -> Option<Vec<Block>> {
         }
         placed.push((cells, free_from.iter().filter(|&&row| row > y).count()));
     }
+    let padding: usize = placed.iter().map(|(_, covered)| free_from.len() - covered).sum();
     let pad = |((mut cells, covered), row): ((Vec<Block>, usize), &Block)| {
         cells.resize_with(cells.len() + free_from.len() - covered, || empty_cell(Kind::TableCell));
         if cells == row.children() { row.clone() } else { row.with_children(cells) }
     };
-    (given > 0).then(|| placed.into_iter().zip(rows).map(pad).collect())
+    (given > 0 && padding < given * SLOTS_PER_CELL)
+        .then(|| placed.into_iter().zip(rows).map(pad).collect())
 }
 
 pub fn empty_cell(kind: Kind) -> Block {
