@@ -29,6 +29,8 @@ pub(crate) struct Caches {
     pages: PageCache,
     pub maps: MapFootprints,
     pub formatter: Formatter,
+    /// By the name of their root.
+    pub canvases: foldhash::HashMap<String, remora_diagram::Shapes>,
 }
 
 /// One tool call's view of a draft.
@@ -93,6 +95,7 @@ impl Draft {
             for branch in changed {
                 if let BranchID::Root(root) = branch.id() {
                     self.caches.maps.forget(&root);
+                    self.caches.canvases.remove(&*root);
                 }
             }
         });
@@ -151,13 +154,16 @@ impl Edit<'_, '_> {
 
         let map = self.txn.get_or_insert_map(root);
         let before = map.get(self.txn, key).as_ref().map(crate::json::from_out).unwrap_or_default();
+        // As it will be read back, where 1.0 is 1.
+        let stored = crate::json::to_any(&after);
+        let after = crate::json::from_any(&stored);
         if before == after {
             return;
         }
         if after.is_null() {
             map.remove(self.txn, key);
         } else {
-            map.insert(self.txn, key, crate::json::to_any(&after));
+            map.insert(self.txn, key, stored);
         }
         self.caches.maps.note_change(root, &before, &after);
         self.record(Change::Entry { root: root.into(), key: key.into(), before, after });

@@ -1,9 +1,10 @@
 //! Files in a document: cards on canvas pages, and images and attachments in prose.
 
+use remora_diagram::{Point, Size};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::canvas::Canvas;
+use crate::canvas::{Canvas, dsl};
 use crate::pages::Surface;
 use crate::prose::{Attrs, Block, Inline, Kind, Node};
 use crate::{Edit, blobs, footprint};
@@ -43,15 +44,22 @@ impl File {
         categories.into_iter().find(|(_, holds)| *holds).map_or("generic", |(name, _)| name)
     }
 
-    /// The keys that make a shape this file's card.
-    pub fn card(&self) -> Value {
-        json!({
-            "type": "file", "rotation": 0, "opacity": 1, "locked": false, "visible": true,
-            "fill": "#f8fafc", "stroke": "#cbd5e1", "strokeWidth": 1,
-            "labelFontSize": 12, "labelColor": "#475569",
-            "blobRef": self.blob_ref, "fileName": self.file_name, "mimeType": self.mime_type,
-            "fileSize": self.size_bytes, "fileCategory": self.category(),
-        })
+    /// The file as a card on a canvas page.
+    pub fn card(&self, id: &str, Point { x, y }: Point, size: Size, label: Option<&str>) -> Value {
+        let mut card = dsl::stored(
+            id,
+            json!({
+                "type": "file", "x": x, "y": y, "width": size.w, "height": size.h,
+                "fill": "#f8fafc", "stroke": "#cbd5e1", "strokeWidth": 1,
+                "labelFontSize": 12, "labelColor": "#475569",
+                "blobRef": self.blob_ref, "fileName": self.file_name, "mimeType": self.mime_type,
+                "fileSize": self.size_bytes, "fileCategory": self.category(),
+            }),
+        );
+        if let Some(label) = label {
+            card["label"] = label.into();
+        }
+        card
     }
 
     /// The file in prose: an image, or else a paragraph with an attachment.

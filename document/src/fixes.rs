@@ -12,7 +12,7 @@ pub enum Action {
     DroppedInvalid,
     /// A number was brought into range.
     Clamped,
-    /// A field or reference that is named does not exist yet.
+    /// A field, reference, icon or shape that is named does not exist yet.
     Unresolved,
     /// Something could not be kept at all.
     Dropped,
@@ -53,6 +53,9 @@ pub struct Fix {
     pub count: usize,
     /// Why, in words.
     pub reason: String,
+    /// The shape that it happened to, by its place in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<usize>,
     /// The revision with which to insist.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_revision: Option<String>,
@@ -69,6 +72,7 @@ impl Fix {
             node_type,
             count: 1,
             reason,
+            shape: None,
             base_revision: None,
         }
     }

@@ -17,6 +17,11 @@ pub fn shape() -> String {
     format!("shape-{}", nanoid::nanoid!(10))
 }
 
+/// A new diagram id.
+pub fn diagram() -> String {
+    format!("diagram-{}", nanoid::nanoid!(10))
+}
+
 /// A new block id.
 pub fn block() -> String {
     format!("blk-{}", nanoid::nanoid!(10))

@@ -10,10 +10,7 @@ pub fn from_any(any: &Any) -> Value {
         Any::Null | Any::Undefined => Value::Null,
         Any::Bool(value) => (*value).into(),
         Any::Number(Number::Int(number)) => (*number).into(),
-        Any::Number(Number::Float(number)) => match Number::try_i64(*number) {
-            Number::Int(whole) => whole.into(),
-            Number::Float(number) => number.into(),
-        },
+        Any::Number(Number::Float(float)) => number(*float),
         Any::String(text) => text.as_ref().into(),
         Any::Buffer(bytes) => bytes.as_ref().into(),
         Any::Array(items) => items.iter().map(from_any).collect(),
@@ -42,4 +39,30 @@ pub fn to_any(value: &Value) -> Any {
             entries.iter().map(|(key, value)| (key.clone(), to_any(value))).collect(),
         )),
     }
+}
+
+pub fn number(number: f64) -> Value {
+    match Number::try_i64(number) {
+        Number::Int(whole) => whole.into(),
+        Number::Float(number) => number.into(),
+    }
+}
+
+/// Whether the two would be stored alike, where 1 is 1.0.
+pub fn is_same(a: &Value, b: &Value) -> bool {
+    to_any(a) == to_any(b)
+}
+
+/// The entries of an object, and none of anything else.
+pub fn entries(value: Value) -> impl Iterator<Item = (String, Value)> {
+    (if let Value::Object(entries) = value { Some(entries) } else { None }).into_iter().flatten()
+}
+
+/// Sets the entries of `keys` on `object`.
+pub fn merge(object: &mut Value, keys: Value) {
+    object
+        .as_object_mut()
+        .into_iter()
+        .zip([keys])
+        .for_each(|(object, keys)| object.extend(entries(keys)));
 }

@@ -45,10 +45,22 @@ impl Ordered<'_> {
 
     /// Removes an entry, and its places in the order.
     pub fn remove(self, edit: &mut Edit<'_, '_>, key: &str) {
-        edit.set_entry(self.entries, key, Value::Null);
+        self.remove_all(edit, &HashSet::from_iter([key.to_owned()]));
+    }
+
+    pub fn remove_all(self, edit: &mut Edit<'_, '_>, keys: &HashSet<String>) {
+        keys.iter().for_each(|key| edit.set_entry(self.entries, key, Value::Null));
         let order = edit.txn.get_or_insert_array(self.order);
-        for (at, _) in self.keys(edit.txn).iter().enumerate().rev().filter(|(_, it)| *it == key) {
-            order.remove(edit.txn, at as u32);
+        let goes = Vec::from_iter(
+            self.keys(edit.txn).iter().map(|it| it.as_str().is_some_and(|it| keys.contains(it))),
+        );
+        let mut at = 0;
+        for run in goes.chunk_by(PartialEq::eq) {
+            if run[0] {
+                order.remove_range(edit.txn, at, run.len() as u32);
+            } else {
+                at += run.len() as u32;
+            }
         }
     }
 

@@ -13,7 +13,8 @@ use crate::{Context, Effect, Group, Info, Operation, files};
 const MOST_EMBEDDED: u64 = 32 << 20;
 
 /// Export a document for people to read, as Markdown or as one standalone HTML file with its images
-/// inside. Fields, citations and the bibliography are written out. To edit, use get_prose instead.
+/// inside. Fields, citations and the bibliography are written out, and diagrams follow the prose.
+/// To edit, use get_prose instead.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ExportDocument {
@@ -33,12 +34,19 @@ impl Operation for ExportDocument {
     async fn run(self, context: Context) -> Result<Value, Refusal> {
         let (format, page_id) = (self.format.unwrap_or(Format::Markdown), self.page_id);
         let exporting = context.read(&self.doc_id, move |session| {
-            let pages = match &page_id {
-                Some(id) => vec![Surface::Prose.find(session.edit.txn, Some(id))?],
-                None => Surface::Prose.pages(session.edit.txn),
-            };
+            let [mut prose, mut canvases] =
+                [Surface::Prose, Surface::Canvas].map(|it| it.pages(session.edit.txn));
+            if let Some(id) = &page_id {
+                canvases.retain(|page| page.id == *id);
+                prose = Vec::from_iter(
+                    canvases
+                        .is_empty()
+                        .then(|| Surface::Prose.find(session.edit.txn, Some(id)))
+                        .transpose()?,
+                );
+            }
             let mut result = json!({ "name": metadata::title(session.edit.txn), "format": format });
-            result["content"] = export::write(session.edit, &pages, format).into();
+            result["content"] = export::write(session.edit, &prose, &canvases, format)?.into();
             Ok(result)
         });
         let mut result = exporting.await?;

@@ -5,6 +5,7 @@
 //! or [`Operation`], and list the type in [`CATALOGUE`].
 
 mod batch;
+mod canvas;
 mod context;
 mod contract;
 mod documents;
@@ -39,6 +40,14 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::on_document::<prose::SetProse>(),
         Definition::on_document::<prose::InsertBlock>(),
         Definition::on_document::<prose::DeleteBlock>(),
+        Definition::on_document::<canvas::GenerateDiagram>(),
+        Definition::on_document::<canvas::RenderPage>(),
+        Definition::on_document::<canvas::GetPage>(),
+        Definition::of::<canvas::ListIcons>(),
+        Definition::on_document::<canvas::AddShapes>(),
+        Definition::on_document::<canvas::Connect>(),
+        Definition::on_document::<canvas::UpdateShape>(),
+        Definition::on_document::<canvas::DeleteShape>(),
         Definition::on_document::<prose::MoveBlock>(),
         Definition::on_document::<prose::InsertSection>(),
         Definition::on_document::<prose::RestructureOutline>(),
@@ -46,6 +55,10 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::on_document::<prose::EditTable>(),
         Definition::on_document::<batch::Batch>(),
         Definition::on_document::<pages::AddProsePage>(),
+        Definition::on_document::<pages::AddCanvasPage>(),
+        Definition::on_document::<canvas::AddShape>(),
+        Definition::on_document::<canvas::GetShape>(),
+        Definition::on_document::<canvas::ArrangePage>(),
         Definition::on_document::<documents::RenameDocument>(),
         Definition::of::<export::ExportDocument>(),
         Definition::on_document::<fields::ListFields>(),
@@ -58,6 +71,10 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::on_document::<pages::RenameProsePage>(),
         Definition::on_document::<pages::ReorderProsePages>(),
         Definition::on_document::<pages::DeleteProsePage>(),
+        Definition::on_document::<pages::RenameCanvasPage>(),
+        Definition::on_document::<pages::ReorderCanvasPage>(),
+        Definition::on_document::<pages::DeleteCanvasPage>(),
+        Definition::on_document::<canvas::ReorderShapes>(),
         Definition::of::<documents::DeleteDocument>(),
         Definition::of::<references::ResolveDoi>(),
         Definition::on_document::<references::UpdateReference>(),

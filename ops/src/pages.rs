@@ -105,7 +105,7 @@ impl DocumentOperation for RenameProsePage {
     }
 }
 
-pub fn rename(
+fn rename(
     surface: Surface,
     page: &OnPage,
     name: &str,
@@ -151,6 +151,84 @@ impl DocumentOperation for DeleteProsePage {
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Deleted, Refusal> {
         Surface::Prose.delete(session.edit, &self.page_id)?;
+        Ok(Deleted { deleted: self.page_id.clone() })
+    }
+}
+
+/// Add a blank canvas page after the others. Returns its id.
+#[derive(Deserialize, JsonSchema)]
+pub struct AddCanvasPage {
+    /// What its tab says.
+    name: Option<String>,
+}
+
+impl DocumentOperation for AddCanvasPage {
+    const INFO: Info =
+        Info::new("add_canvas_page", "Add a canvas page", Group::Diagram, Effect::Writes);
+    type Output = Value;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+        let id = ids::page();
+        Surface::Canvas.add(session.edit, &id, clean_name(self.name.as_deref())?, session.now);
+        Ok(json!({ "id": id }))
+    }
+}
+
+/// Change what a canvas page's tab says.
+#[derive(Deserialize, JsonSchema)]
+pub struct RenameCanvasPage {
+    #[serde(flatten)]
+    page: OnPage,
+    /// The new name.
+    name: String,
+}
+
+impl DocumentOperation for RenameCanvasPage {
+    const INFO: Info =
+        Info::new("rename_canvas_page", "Rename a canvas page", Group::Diagram, Effect::Writes)
+            .idempotent();
+    type Output = Value;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+        rename(Surface::Canvas, &self.page, &self.name, session)
+    }
+}
+
+/// Put the canvas pages in another order.
+#[derive(Deserialize, JsonSchema)]
+pub struct ReorderCanvasPage {
+    /// Every canvas page's id, each once.
+    order: Vec<String>,
+}
+
+impl DocumentOperation for ReorderCanvasPage {
+    const INFO: Info =
+        Info::new("reorder_canvas_page", "Reorder canvas pages", Group::Diagram, Effect::Writes)
+            .idempotent();
+    type Output = Value;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+        Surface::Canvas.reorder(session.edit, &self.order, session.now)?;
+        Ok(json!({ "order": self.order, "ok": true }))
+    }
+}
+
+/// Delete a canvas page and all that is on it. The last one cannot be deleted.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DeleteCanvasPage {
+    /// The page.
+    page_id: String,
+}
+
+impl DocumentOperation for DeleteCanvasPage {
+    const INFO: Info =
+        Info::new("delete_canvas_page", "Delete a canvas page", Group::Diagram, Effect::Destroys)
+            .idempotent();
+    type Output = Deleted;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Deleted, Refusal> {
+        Surface::Canvas.delete(session.edit, &self.page_id)?;
         Ok(Deleted { deleted: self.page_id.clone() })
     }
 }

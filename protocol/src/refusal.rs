@@ -58,6 +58,7 @@ pub enum Code {
     ReferenceCited,
     ReferenceNotFound,
     Restarting,
+    ShapeNotFound,
     SkillNotFound,
     SplitNotMerged,
     StaleWrite,

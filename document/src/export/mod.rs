@@ -1,7 +1,9 @@
-//! A document for readers outside the relay: fields and citations are plain text, and the
-//! bibliography is a run of paragraphs.
+//! A document for readers outside the relay: fields and citations are plain text, the
+//! bibliography is a run of paragraphs, and each canvas page is an image after the prose.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use math_core::{LatexToMathML, MathDisplay};
+use remora_protocol::Refusal;
 use serde_json::json;
 
 use crate::labels::LABELLED;
@@ -14,10 +16,15 @@ const LONGEST_FORMULA: usize = 8 << 10;
 const FORMULA_STACK: usize = 256 << 20;
 
 /// These pages as Markdown, or as an HTML page that needs nothing but its `blob://` files.
-pub fn write(edit: &mut Edit<'_, '_>, pages: &[PageEntry], format: Format) -> String {
+pub fn write(
+    edit: &mut Edit<'_, '_>,
+    prose: &[PageEntry],
+    canvases: &[PageEntry],
+    format: Format,
+) -> Result<String, Refusal> {
     let mut blocks = Vec::new();
-    for entry in pages {
-        blocks.extend((pages.len() > 1).then(|| outline::heading(1, &entry.name)));
+    for entry in prose {
+        blocks.extend((prose.len() > 1).then(|| outline::heading(1, &entry.name)));
         let page = edit.prose(&entry.id);
         let labelled = edit.labelled(&page);
         let has_bibliography = page.tally().has(&LABELLED[2..]);
@@ -29,13 +36,28 @@ pub fn write(edit: &mut Edit<'_, '_>, pages: &[PageEntry], format: Format) -> St
             })],
         }));
     }
+    for entry in canvases {
+        let svg = edit.on_canvas(&entry.id, 0, |sheet| {
+            Ok((!sheet.shapes().is_empty()).then(|| sheet.picture(None, |it| it.svg())))
+        })?;
+        let source =
+            svg.map(|svg| format!("data:image/svg+xml;base64,{}", BASE64_STANDARD.encode(svg)));
+        blocks.extend(source.map(|it| {
+            Node::leaf(Kind::Image, Attrs::default().with("src", it).with("alt", &*entry.name))
+        }));
+    }
     if format == Format::Markdown {
-        return format.write(&blocks) + "\n";
+        return Ok(format.write(&blocks) + "\n");
     }
     let mut title = String::new();
     html::escape(&mut title, &metadata::title(edit.txn), false);
     let body = stacker::grow(FORMULA_STACK, || html::write_for_readers(&blocks, formula));
-    format!(include_str!("page.html"), title = title, style = include_str!("page.css"), body = body)
+    Ok(format!(
+        include_str!("page.html"),
+        title = title,
+        style = include_str!("page.css"),
+        body = body
+    ))
 }
 
 fn for_readers(inline: &Inline, is_field: impl Fn(&str) -> bool) -> Inline {

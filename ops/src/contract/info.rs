@@ -38,6 +38,8 @@ pub enum Group {
     Documents,
     /// Text, its structure, and fields.
     Prose,
+    /// Canvas pages, shapes and icons.
+    Diagram,
     /// The reference library.
     References,
     /// Stored files.

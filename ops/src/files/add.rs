@@ -1,7 +1,7 @@
 //! `add_file`: a file onto a page.
 
 use remora_actors::Session;
-use remora_document::canvas::Canvas;
+use remora_diagram::{Point, Size};
 use remora_document::files::File;
 use remora_document::ids;
 use remora_document::pages::Surface;
@@ -83,7 +83,9 @@ impl DocumentOperation for AddFile {
             result["revision"] = json!(session.edit_prose(&page_id, new)?.revision());
         } else {
             let id = ids::shape();
-            Canvas::of(&page_id).put(session.edit, &id, self.card(&id, session.now)?);
+            session.edit.on_canvas(&page_id, session.now, |sheet| {
+                self.card(&id).map(|card| sheet.insert(&id, card, true))
+            })?;
             result["shapeId"] = id.into();
         }
         (result["pageId"], result["fileCategory"]) = (page_id.into(), self.file.category().into());
@@ -92,23 +94,14 @@ impl DocumentOperation for AddFile {
 }
 
 impl AddFile {
-    fn card(&self, id: &str, now: i64) -> Result<Value, Refusal> {
+    fn card(&self, id: &str) -> Result<Value, Refusal> {
         let (width, height) = (self.width.unwrap_or(200.0), self.height.unwrap_or(160.0));
         if self.to.is_given() || width <= 0.0 || height <= 0.0 {
             return Err(Refusal::invalid(
                 "a card is placed by x and y, and its width and height are above 0.",
             ));
         }
-        let mut card = self.file.card();
-        let own = json!({
-            "id": id, "x": self.x.unwrap_or(0.0), "y": self.y.unwrap_or(0.0), "width": width, "height": height,
-            "label": self.label, "provenance": { "source": "mcp", "at": now },
-        });
-        for (key, value) in
-            own.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
-        {
-            card[key] = value.clone();
-        }
-        Ok(card)
+        let centre = Point::new(self.x.unwrap_or(0.0), self.y.unwrap_or(0.0));
+        Ok(self.file.card(id, centre, Size { w: width, h: height }, self.label.as_deref()))
     }
 }

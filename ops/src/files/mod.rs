@@ -26,6 +26,12 @@ const PICTURES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp
 /// The `transport` of a result whose `base64` is a picture for the caller to look at.
 const AS_IMAGE: &str = "image";
 
+/// Makes a result carry a picture.
+pub(crate) fn put_image(result: &mut Value, mime_type: &str, base64: String) {
+    (result["transport"], result["mimeType"], result["base64"]) =
+        (AS_IMAGE.into(), mime_type.into(), base64.into());
+}
+
 /// Takes the picture out of a result that has one, as its type and its bytes in base64.
 pub fn take_image(result: &mut Value) -> Option<(String, String)> {
     let result = result

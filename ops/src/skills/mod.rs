@@ -14,6 +14,7 @@ const CONTRACT: &str = include_str!("contract.md");
 
 const RECIPES: &[(&str, &str)] = &[
     ("edit-in-place", include_str!("edit-in-place.md")),
+    ("diagram-from-description", include_str!("diagram-from-description.md")),
     ("architecture-rfc", include_str!("architecture-rfc.md")),
     ("document-codebase-module", include_str!("document-codebase-module.md")),
     ("meeting-notes-to-doc", include_str!("meeting-notes-to-doc.md")),

@@ -1,7 +1,22 @@
-//! One canvas page: its shapes by id, and the order in which the top-level ones are drawn.
+//! Canvas pages. Each shape is one plain object, and tools change only the keys that they mean to,
+//! so whatever else an editor has put there stays.
+
+mod arrange;
+mod connectors;
+pub mod dsl;
+mod generate;
+mod mermaid;
+mod plan;
+mod shapes;
+mod sheet;
 
 use serde_json::Value;
 use yrs::{Array, Map, ReadTxn, WriteTxn};
+
+pub use arrange::{Manner, Wiring};
+pub use generate::Generated;
+pub use plan::{Plan, PlannedEdge, PlannedGroup, PlannedNode};
+pub use sheet::Sheet;
 
 use crate::Edit;
 use crate::ordered::Ordered;
@@ -28,17 +43,13 @@ impl Canvas {
         self.list().read(txn)
     }
 
-    /// Replaces a shape, or adds it on top.
-    pub fn put(&self, edit: &mut Edit<'_, '_>, id: &str, shape: Value) {
-        self.list().put(edit, id, shape);
-    }
-
     pub(crate) fn clear(&self, edit: &mut Edit<'_, '_>) {
         self.read(edit.txn)
             .iter()
             .for_each(|(id, _)| edit.set_entry(&self.shapes, id, Value::Null));
         let order = edit.txn.get_or_insert_array(&*self.order);
         order.remove_range(edit.txn, 0, order.len(edit.txn));
+        edit.caches.canvases.remove(&self.shapes);
     }
 
     fn list(&self) -> Ordered<'_> {
