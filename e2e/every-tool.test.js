@@ -48,6 +48,22 @@ const calls = [
   ['add_file', { fileName: 'a.txt', blobRef: '$blobRef', pageId: '$canvasPageId' }],
   ['list_files'],
   ['get_file', { blobRef: '$blobRef' }],
+  ['list_icons', { query: 'redis' }],
+  ['generate_diagram', { mermaid: 'graph TD; a --> b' }],
+  ['add_shape', { shape: { kind: 'ellipse', id: 'c', x: 400 } }],
+  ['add_shapes', { shapes: [{ kind: 'text', text: 'Note', y: -200 }] }],
+  ['connect', { fromId: 'c', toId: '$nodes.b' }],
+  ['update_shape', { id: 'c', patch: { y: 500 } }],
+  ['arrange_page'],
+  ['get_shape', { id: 'c' }],
+  ['delete_shape', { id: '$nodes.b' }],
+  ['reorder_shapes', { order: ['c', '$nodes.a', '$shapeId', '$ids.0'] }],
+  ['get_page'],
+  ['render_page', { format: 'svg' }],
+  ['add_canvas_page'],
+  ['rename_canvas_page', { pageId: '$id', name: 'Second' }],
+  ['reorder_canvas_page', { order: ['$id', '$canvasPageId'] }],
+  ['delete_canvas_page', { pageId: '$id' }],
   ['add_prose_page', { content: 'Second' }],
   ['rename_prose_page', { ...onPage, name: 'First' }],
   ['reorder_prose_pages', { order: ['$id', '$prosePageId'] }],
@@ -89,7 +105,7 @@ async function play(hasEditor) {
     if (annotations.readOnlyHint) assert.deepEqual(seen, before, name);
     else assert.notDeepEqual(seen, before, name);
   }
-  return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}/g, '*'));
+  return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape|diagram)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}/g, '*'));
 }
 
 test('every tool gives equal results with and without an editor, who sees each change at once', async () => {

@@ -51,6 +51,14 @@ test('tools times every tool that needs no other server', async () => {
   assert.deepEqual(names(stdout).add('resolve_doi'), names(reference));
 });
 
+test('diagrams finds no fault, and fewer crossings in less area than ELK', async () => {
+  const { code, stdout, stderr } = await loadtest('diagrams', '--max-nodes=100', '--runs=1');
+  const [pairs, points, area] = stdout.match(/ratios \| \| (.*)/)[1].split('|').map(Number);
+
+  assert.equal(code, 0, stderr);
+  assert(pairs <= 0.8 && points <= 0.8 && area <= 1, stdout);
+});
+
 test('rooms delivers every edit, and all replicas agree', async () => {
   const { code, stdout, stderr } = await loadtest('rooms', '--documents=10', '--seconds=1', '--runs=1');
 

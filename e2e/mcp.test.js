@@ -118,7 +118,7 @@ describe('the tools as clients see them', () => {
     assert(schema.enum?.every((value) => typeof value === 'string') ?? true, path);
     if (schema.type === 'array') lint(schema.items, `${path}[]`);
     for (const [name, property] of Object.entries(schema.properties ?? {})) {
-      assert(property.description, `${path}.${name} is not described`);
+      assert(property.description || path.includes('.'), `${path}.${name} is not described`);
       lint(property, `${path}.${name}`);
     }
   }

@@ -1,8 +1,10 @@
 //! The load generator. It starts each server itself, on loopback, and checks every run's outcome.
 
 mod agent;
+mod diagrams;
 mod editor;
 mod figures;
+mod peers;
 mod rooms;
 mod sample;
 mod server;
@@ -17,6 +19,8 @@ use clap::Parser;
 enum Scenario {
     /// Many small documents in which everyone types.
     Rooms(rooms::Options),
+    /// The layouts of `generate_diagram` beside those of ELK.
+    Diagrams(diagrams::Options),
     /// Every tool, on small and large pages.
     Tools(tools::Options),
     /// A recorded editing trace, replayed while an agent edits the same page.
@@ -29,6 +33,7 @@ async fn main() -> Result<()> {
     server::pin_generator();
     match scenario {
         Scenario::Rooms(options) => rooms::run(&options).await,
+        Scenario::Diagrams(options) => diagrams::run(&options).await,
         Scenario::Tools(options) => tools::run(&options).await,
         Scenario::Trace(options) => trace::run(&options).await,
     }

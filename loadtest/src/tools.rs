@@ -17,6 +17,9 @@ pub struct Options {
     /// The sizes of the page as HTML, in KB.
     #[arg(long, value_delimiter = ',', default_value = "10,100,900")]
     sizes: Vec<usize>,
+    /// How many shapes each of those documents has.
+    #[arg(long, value_delimiter = ',', default_value = "10,500,5000")]
+    shapes: Vec<usize>,
     /// How often to call each tool on each page.
     #[arg(long, default_value_t = 30)]
     calls: usize,
@@ -32,6 +35,7 @@ pub struct Options {
 struct Known {
     page: String,
     other_page: String,
+    canvas: String,
     heading: String,
     paragraph: String,
     blob: String,
@@ -100,6 +104,31 @@ const ROWS: &[Row] = &[
     ("add_file", |_, n| json!({ "fileName": "a.txt", "base64": format!("{n:04}").repeat(4096) })),
     ("list_files", |_, _| json!({})),
     ("get_file", |it, _| json!({ "blobRef": it.blob })),
+    ("list_icons", |_, _| json!({ "query": "s3" })),
+    (
+        "add_shape",
+        |_, n| json!({ "shape": { "kind": "ellipse", "id": format!("new{n}"), "x": 300 * n, "y": -300 } }),
+    ),
+    ("connect", |_, n| json!({ "fromId": format!("new{n}"), "toId": format!("old{}", n % 10) })),
+    ("update_shape", |_, n| json!({ "id": format!("new{n}"), "patch": { "y": -400 } })),
+    ("get_shape", |_, _| json!({ "id": "old0" })),
+    ("get_page", |_, _| json!({})),
+    ("render_page", |_, _| json!({})),
+    ("delete_shape", |_, n| json!({ "id": format!("new{n}") })),
+    ("reorder_shapes", |_, _| json!({})),
+    (
+        "arrange_page, ten shapes",
+        |_, _| json!({ "ids": Vec::from_iter((0..10).map(|n| format!("old{n}"))) }),
+    ),
+    ("add_shapes, ten", |_, _| json!({ "shapes": vec![json!({ "kind": "text" }); 10] })),
+    (
+        "generate_diagram, five nodes",
+        |_, _| json!({ "mermaid": "graph TD; a --> b & c --> d --> e --> a" }),
+    ),
+    ("rename_canvas_page", |_, n| json!({ "name": format!("Name {n}") })),
+    ("reorder_canvas_page", |it, _| json!({ "order": [it.canvas] })),
+    ("add_canvas_page", |_, _| json!({})),
+    ("delete_canvas_page", |_, _| json!({})),
     ("add_prose_page", |_, _| json!({ "content": "More." })),
     ("delete_prose_page", |_, _| json!({})),
     ("create_document, with that page", |it, _| json!({ "content": it.markdown })),
@@ -114,11 +143,11 @@ pub async fn run(options: &Options) -> Result<()> {
     let agent = Agent::new(&server)?;
     let rows = Vec::from_iter(ROWS.iter().filter(|(name, _)| name.contains(&options.only)));
     let mut cells = vec![String::new(); rows.len()];
-    for &size in &options.sizes {
+    for (&size, &shapes) in options.sizes.iter().zip(&options.shapes) {
         let markdown = sample::markdown(size * 1000, options.seed);
         let mut medians = Vec::new();
         for has_editor in [false, true] {
-            let mut bench = Bench::new(&agent, &markdown).await?;
+            let mut bench = Bench::new(&agent, &markdown, shapes).await?;
             let mut editor = Editor::join(&server.socket_url(&bench.document))
                 .await
                 .map(|it| has_editor.then_some(it))?;
@@ -141,7 +170,13 @@ pub async fn run(options: &Options) -> Result<()> {
     }
     println!(
         "| Median ms, with no editor / with one |{}",
-        String::from_iter(options.sizes.iter().map(|it| format!(" {it} KB |")))
+        String::from_iter(
+            options
+                .sizes
+                .iter()
+                .zip(&options.shapes)
+                .map(|(size, shapes)| format!(" {size} KB, {shapes} shapes |"))
+        )
     );
     println!("|---|{}", "---|".repeat(options.sizes.len()));
     rows.iter().zip(cells).for_each(|((name, _), cell)| println!("| {name} |{cell}"));
@@ -159,7 +194,7 @@ struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    async fn new(agent: &'a Agent, markdown: &str) -> Result<Self> {
+    async fn new(agent: &'a Agent, markdown: &str, shapes: usize) -> Result<Self> {
         let created = agent.call("create_document", json!({ "content": markdown })).await?;
         let (document, page) = (text(&created, "/id")?, text(&created, "/prosePageId")?);
         let read = agent.call("get_prose", json!({ "docId": document })).await?;
@@ -174,10 +209,18 @@ impl<'a> Bench<'a> {
                 json!({ "docId": document, "fileName": "a", "base64": "YWJj".repeat(4096) }),
             )
             .await?;
+        let shape = |n| json!({ "kind": "rectangle", "id": format!("old{n}"), "x": n % 70 * 200, "y": n / 70 * 160, "text": n });
+        agent
+            .call(
+                "add_shapes",
+                json!({ "docId": document, "shapes": Value::from_iter((0..shapes).map(shape)) }),
+            )
+            .await?;
         let other_page = agent.call("add_prose_page", json!({ "docId": document })).await?;
         let known = Known {
             page: page.into(),
             other_page: text(&other_page, "/id")?.into(),
+            canvas: text(&created, "/canvasPageId")?.into(),
             heading: last_id("h2").unwrap_or_default().into(),
             paragraph: last_id("p").unwrap_or_default().into(),
             blob: text(&file, "/blobRef")?.into(),
@@ -197,12 +240,34 @@ impl<'a> Bench<'a> {
         let mut times = Vec::new();
         for n in 0..calls {
             let mut arguments = arguments(&self.known, n);
-            for (name, value) in [("docId", &self.document), ("pageId", &self.known.page)] {
+            let is_on_canvas =
+                ["shape", "connect", "diagram", "canvas", "get_page", "render", "arrange"]
+                    .iter()
+                    .any(|it| tool.contains(it));
+            let page = if is_on_canvas { &self.known.canvas } else { &self.known.page };
+            for (name, value) in [("docId", &self.document), ("pageId", page)] {
                 if self.takes[tool].get(name).is_some() {
                     arguments[name] = json!(value);
                 }
             }
-            let victims = [("delete_prose_page", "pageId"), ("delete_document", "docId")];
+            if tool == "reorder_shapes" {
+                let read = self
+                    .agent
+                    .call("get_page", json!({ "docId": self.document, "fields": [] }))
+                    .await?;
+                arguments["order"] = read["shapes"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .rev()
+                    .map(|it| it["id"].clone())
+                    .collect();
+            }
+            let victims = [
+                ("delete_prose_page", "pageId"),
+                ("delete_canvas_page", "pageId"),
+                ("delete_document", "docId"),
+            ];
             if let Some((_, name)) = victims.into_iter().find(|(deleter, _)| *deleter == tool) {
                 ensure!(!self.made.is_empty(), "{tool} needs the row that makes what it deletes");
                 arguments[name] = json!(self.made.pop());
@@ -211,7 +276,7 @@ impl<'a> Bench<'a> {
             let answer = self.agent.send(request).await?;
             times.push(since.elapsed());
             let result = Agent::result(tool, &answer)?;
-            if matches!(tool, "add_prose_page" | "create_document") {
+            if matches!(tool, "add_prose_page" | "add_canvas_page" | "create_document") {
                 self.made.push(text(&result, "/id")?.into());
             }
         }
