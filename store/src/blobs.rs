@@ -3,18 +3,16 @@
 //! Each upload gets an object of its own name, so collecting a file can never remove the bytes of
 //! an upload of the same content that is under way.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures_util::TryStreamExt;
 use object_store::buffered::BufWriter;
-use object_store::local::LocalFileSystem;
-use object_store::{ObjectStore, ObjectStoreExt};
 use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 
-use crate::{Millis, Result, failed};
+use crate::{Millis, Objects, Pieces, Result, failed};
 
 /// What the database knows of files.
 #[async_trait]
@@ -27,6 +25,9 @@ pub trait BlobRecords: Send + Sync {
 
     /// Finds a file.
     async fn blob(&self, workspace: &str, hash: &str) -> Result<Option<Blob>>;
+
+    /// The objects of all files.
+    async fn objects(&self) -> Result<Vec<String>>;
 
     /// Starts a file's grace period anew, and returns whether the file is still there.
     async fn touch_blob(&self, object: &str) -> Result<bool>;
@@ -71,15 +72,14 @@ impl Usage {
 /// Every workspace's files.
 pub struct Blobs {
     records: Arc<dyn BlobRecords>,
-    objects: Arc<dyn ObjectStore>,
+    /// Where their bytes are.
+    pub objects: Objects,
 }
 
 impl Blobs {
-    /// Keeps the bytes in a directory.
-    pub fn on_disk(records: Arc<dyn BlobRecords>, directory: &Path) -> Result<Self> {
-        std::fs::create_dir_all(directory).map_err(failed)?;
-        let disk = LocalFileSystem::new_with_prefix(directory).map_err(failed)?;
-        Ok(Self { records, objects: Arc::new(disk.with_fsync(true)) })
+    /// Puts the two together.
+    pub fn new(records: Arc<dyn BlobRecords>, objects: Objects) -> Self {
+        Self { records, objects }
     }
 
     /// Finds a file.
@@ -93,10 +93,27 @@ impl Blobs {
         Ok(self.records.touch_blob(&blob.object).await?.then_some(blob))
     }
 
+    /// A file's bytes, piece by piece.
+    pub async fn stream(&self, blob: &Blob) -> Result<Pieces> {
+        self.objects
+            .read(&blob.object)
+            .await?
+            .ok_or_else(|| failed(format!("the object {} is missing", blob.object)))
+    }
+
     /// A file's bytes.
     pub async fn read(&self, blob: &Blob) -> Result<Bytes> {
-        let object = self.objects.get(&blob.object.as_str().into()).await.map_err(failed)?;
-        object.bytes().await.map_err(failed)
+        Ok(self.stream(blob).await?.try_collect::<Vec<_>>().await?.concat().into())
+    }
+
+    /// The object that a client may fill by itself with what it says has this hash. It is never a
+    /// file's own, since the client could fill it again. It is collected in time.
+    pub async fn inbox(&self, workspace: &str, user: &str, hash: &str) -> Result<String> {
+        let object = format!(
+            "incoming/{}",
+            hex::encode(Sha256::digest(format!("{workspace}/{hash}/{user}")))
+        );
+        self.records.begin_blob(workspace, &object).await.map(|()| object)
     }
 
     /// Starts a new file.
@@ -104,8 +121,7 @@ impl Blobs {
         let name = hex::encode(nanoid::rngs::default(16));
         let object = format!("{}/{name}", &name[..2]);
         self.records.begin_blob(workspace, &object).await?;
-        let writer =
-            BufWriter::new(self.objects.clone(), object.as_str().into()).with_max_concurrency(1);
+        let writer = self.objects.writer(&object);
         Ok(Upload { blobs: self, workspace, object, writer, hasher: Sha256::new(), size: 0 })
     }
 
@@ -117,13 +133,10 @@ impl Blobs {
         Ok(())
     }
 
-    async fn delete(&self, object: &str) -> Result<()> {
-        match self.objects.delete(&object.into()).await {
-            Ok(()) | Err(object_store::Error::NotFound { .. }) => {
-                self.records.forget_blob(object).await
-            }
-            Err(error) => Err(failed(error)),
-        }
+    /// Deletes an object that is no file's.
+    pub async fn delete(&self, object: &str) -> Result<()> {
+        self.objects.delete(object).await?;
+        self.records.forget_blob(object).await
     }
 }
 
@@ -146,10 +159,15 @@ impl Upload<'_> {
         self.writer.put(bytes).await.map_err(failed)
     }
 
+    /// The hash of what has been written.
+    pub fn hash(&self) -> String {
+        hex::encode(self.hasher.clone().finalize())
+    }
+
     /// Makes it durable. If the workspace had these bytes already, that file is the result.
     pub async fn finish(mut self, mime_type: String) -> Result<Blob> {
         self.writer.shutdown().await.map_err(failed)?;
-        let hash = hex::encode(self.hasher.finalize());
+        let hash = self.hash();
         let new = Blob { hash, size: self.size, mime_type, object: self.object.clone() };
         let stored = self.blobs.records.finish_blob(self.workspace, new).await?;
         if stored.object != self.object {

@@ -6,16 +6,24 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Receipt, ReceiptKey, Result, Usage};
+use crate::{Base, Bases, BlockHash, Millis, Receipt, ReceiptKey, Result, Usage};
 
 /// The log, the catalogue and merge bases.
 #[async_trait]
 pub trait Documents: Send + Sync {
-    /// Reads everything that is needed to rebuild a document.
-    async fn load(&self, address: &Address) -> Result<Loaded>;
+    /// Whether other processes may be writing the same documents. Then each document's positions
+    /// are 1, 2, 3 and so on, and conditions on entries are checked.
+    fn is_shared(&self) -> bool;
 
-    /// Appends entries of any number of documents in one commit, and returns what became of each.
-    async fn append(&self, entries: Arc<[Entry]>) -> Result<Vec<Appended>>;
+    /// Reads a document's record, and what a replica lacks that has everything up to `after`.
+    async fn load(&self, address: &Address, after: Position) -> Result<Loaded>;
+
+    /// Where the log of each of these documents ends. Deleted ones are left out.
+    async fn heads(&self, keys: Vec<DocumentKey>) -> Result<Vec<(DocumentKey, Position)>>;
+
+    /// Appends entries of any number of documents, and returns what became of each. After a failure
+    /// the same commit must be given again, and it then has its effect once.
+    async fn append(&self, commit: Arc<Commit>) -> Result<Vec<Appended>>;
 
     /// Records a state that includes every entry up to `through`, so that loading starts there.
     async fn checkpoint(&self, key: DocumentKey, through: Position, state: Bytes) -> Result<()>;
@@ -38,8 +46,15 @@ pub trait Documents: Send + Sync {
     /// Adds merge bases, with those of their blocks that are not stored yet.
     async fn save_bases(&self, key: DocumentKey, bases: Bases) -> Result<()>;
 
-    /// The unexpired bases that `caller` has in a document, oldest first, with their blocks.
-    async fn bases(&self, key: DocumentKey, caller: &str) -> Result<Bases>;
+    /// The unexpired bases that `caller` has in a document, with their numbers, after a number.
+    async fn bases(&self, key: DocumentKey, caller: &str, after: i64) -> Result<Vec<(i64, Base)>>;
+
+    /// Those of these blocks that are stored, as JSON.
+    async fn base_blocks(
+        &self,
+        key: DocumentKey,
+        hashes: Vec<BlockHash>,
+    ) -> Result<Vec<(BlockHash, String)>>;
 
     /// Drops expired bases and receipts, and entries older than `history_since` that a checkpoint covers.
     async fn prune(&self, history_since: Millis) -> Result<()>;
@@ -58,8 +73,15 @@ pub struct Address {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DocumentKey(pub i64);
 
+impl DocumentKey {
+    /// The lock that keeps what is saved beside the log from outliving the document.
+    pub(crate) fn lock_name(self) -> String {
+        format!("document {}", self.0)
+    }
+}
+
 /// A place in a document's log. Later entries have larger positions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position(pub i64);
 
 /// A document's row in the catalogue.
@@ -131,6 +153,47 @@ pub struct Author {
     pub agent: Option<Arc<str>>,
 }
 
+/// What one group commit stores.
+#[derive(Debug)]
+pub struct Commit {
+    /// Rises with each commit of this process.
+    pub number: i64,
+    /// In order.
+    pub entries: Vec<Entry>,
+}
+
+/// Which prose page an entry changes, as a hash. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Touched(pub(crate) i64);
+
+impl Touched {
+    /// More than one, or nobody knows.
+    pub const SEVERAL: Self = Self(-1);
+
+    /// The page with this id.
+    pub fn page(id: &str) -> Self {
+        Self((xxhash_rust::xxh3::xxh3_64(id.as_bytes()) >> 1) as i64 | 1)
+    }
+
+    /// The pages with these ids.
+    pub fn of<'a>(ids: impl Iterator<Item = &'a str>) -> Self {
+        ids.map(Self::page)
+            .reduce(|a, b| if a == b { a } else { Self::SEVERAL })
+            .unwrap_or_default()
+    }
+}
+
+/// What must hold for a tool's entry to be appended.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// No other tool's entry comes after this, where the tool's draft ended.
+    pub after: Position,
+    /// Nor any entry that changes one of these.
+    pub unchanged_pages: Vec<Touched>,
+    /// If that fails, for how long other processes' tools are to wait for this one's next try.
+    pub turn: Option<Millis>,
+}
+
 /// One update in a document's log.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -142,6 +205,8 @@ pub struct Entry {
     pub author: Author,
     /// When.
     pub at: Millis,
+    /// Where.
+    pub touched: Touched,
     /// What a tool did. Editors' updates have none.
     pub operation: Option<Box<Operation>>,
     /// What else changes in the same commit.
@@ -174,13 +239,15 @@ pub struct Effects {
     pub quota: Option<u64>,
     /// The answer to the call that made the entry.
     pub receipt: Option<Receipt>,
+    /// What it rests on.
+    pub condition: Option<Condition>,
 }
 
-/// An entry's position, or why it has none.
-pub type Appended = std::result::Result<Position, Rejected>;
+/// An entry's position, which one with only effects lacks, or why it was turned down.
+pub type Appended = std::result::Result<Option<Position>, Rejected>;
 
 /// Why an entry was not appended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rejected {
     /// Its document is deleted, or was created by someone else first.
     Gone,
@@ -188,6 +255,8 @@ pub enum Rejected {
     OverQuota,
     /// Its receipt's key has been used.
     KeyTaken,
+    /// Its condition does not hold.
+    Raced,
 }
 
 /// What the store has under an address.
@@ -210,55 +279,4 @@ pub struct Log {
     pub updates: Vec<Bytes>,
     /// The position of the last entry.
     pub head: Position,
-}
-
-/// The content hash of a prose block.
-pub type BlockHash = [u8; 16];
-
-/// Versions of pages that callers have seen, with each block kept once.
-#[derive(Debug, Default)]
-pub struct Bases {
-    /// The versions.
-    pub bases: Vec<Base>,
-    /// Blocks as JSON. They are kept for [`Bases::BLOCK_LIFETIME`] from when they are saved.
-    pub blocks: Vec<(BlockHash, String)>,
-}
-
-impl Bases {
-    /// How many bases are kept for one caller and page. Offered ones are counted apart, so that
-    /// they never push out what the caller has seen.
-    pub const PER_PAGE: usize = 16;
-    /// How long a base is kept.
-    pub const LIFETIME: Millis = 24 * 60 * 60 * 1000;
-    /// Longer than a base's, so that most new bases can rely on blocks that are there.
-    pub const BLOCK_LIFETIME: Millis = 2 * Self::LIFETIME;
-}
-
-/// A version of a page that a caller has seen.
-#[derive(Debug)]
-pub struct Base {
-    /// Who saw it.
-    pub caller: String,
-    /// The page's id.
-    pub page: String,
-    /// How the caller came to know it.
-    pub source: BaseSource,
-    /// Whether it lacks parts of the page that the caller was never shown.
-    pub is_partial: bool,
-    /// When.
-    pub at: Millis,
-    /// Its top-level blocks.
-    pub blocks: Vec<BlockHash>,
-}
-
-/// How a caller came to know a version of a page.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum BaseSource {
-    /// It read the page.
-    Read,
-    /// It wrote the page.
-    Sent,
-    /// It was told the revision, and may name it as a base, but has not seen the content.
-    Offered,
 }

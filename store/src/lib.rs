@@ -1,22 +1,30 @@
 //! What Remora keeps: each document's update log and checkpoint, the catalogue, agents' merge
 //! bases, files and credentials.
 //!
-//! The rest of the relay knows only [`Documents`], [`Credentials`] and [`Blobs`]. Every method is
-//! one transaction, and a method that writes returns once the write is on disk.
+//! The rest of the relay knows only [`Documents`], [`Credentials`] and [`Blobs`]. A method that
+//! writes is one transaction, and returns once that is on disk.
 
+mod bases;
 mod blobs;
+mod copy;
 mod credentials;
+mod database;
 mod documents;
+mod log;
+mod objects;
 mod receipts;
-mod sqlite;
+mod sql;
+mod tables;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use bases::{Base, BaseSource, Bases, BlockHash};
 pub use blobs::{Blob, BlobRecords, Blobs, Upload, Usage};
 pub use credentials::{Credentials, Revocation, TokenRecord};
+pub use database::Database;
 pub use documents::*;
+pub use objects::{Bucket, Objects, Pieces};
 pub use receipts::{Receipt, ReceiptKey};
-pub use sqlite::Sqlite;
 
 /// Unix time in milliseconds.
 pub type Millis = i64;
@@ -26,12 +34,15 @@ pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
 }
 
-/// Storage could not do what was asked. Nothing was written, so it is safe to try again.
+/// Storage could not do what was asked. It is safe to try again.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     /// The database reported a failure.
     #[error("{0}")]
     Failed(String),
+    /// The other side of a copy has failed.
+    #[error("the copy was interrupted")]
+    Interrupted,
     /// The data was written by a later release.
     #[error(
         "it has schema version {found}, and this release knows versions up to {known}; \

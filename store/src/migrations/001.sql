@@ -14,28 +14,6 @@ CREATE TABLE documents (
     UNIQUE (workspace, id)
 ) STRICT;
 
--- All documents append here, and the table has no index, so a commit dirties only its last pages.
-CREATE TABLE log (
-    position  INTEGER PRIMARY KEY,
-    document  INTEGER NOT NULL,
-    at        INTEGER NOT NULL,
-    user      TEXT NOT NULL,
-    agent     TEXT,
-    operation TEXT,
-    yjs       BLOB NOT NULL,
-    changes   TEXT
-) STRICT;
-
--- Trails the log, as does documents.modified_at: both cover positions up to log_indexed.through.
-CREATE TABLE log_index (
-    document INTEGER NOT NULL,
-    position INTEGER NOT NULL,
-    PRIMARY KEY (document, position)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE log_indexed (through INTEGER NOT NULL) STRICT;
-INSERT INTO log_indexed VALUES (0);
-
 CREATE TABLE checkpoints (
     document INTEGER PRIMARY KEY,
     through  INTEGER NOT NULL,
@@ -45,13 +23,14 @@ CREATE TABLE checkpoints (
 CREATE TABLE bases (
     document INTEGER NOT NULL,
     caller   TEXT NOT NULL,
+    number   INTEGER NOT NULL, -- Rises with each of that caller's.
     page     TEXT NOT NULL,
     source   TEXT NOT NULL,
     partial  INTEGER NOT NULL,
     at       INTEGER NOT NULL,
-    blocks   BLOB NOT NULL -- 16 bytes of hash for each
+    blocks   BLOB NOT NULL, -- 16 bytes of hash for each
+    UNIQUE (document, caller, number)
 ) STRICT;
-CREATE INDEX bases_by_caller ON bases (document, caller, page);
 
 CREATE TABLE base_blocks (
     document INTEGER NOT NULL,

@@ -1,0 +1,142 @@
+//! The log on SQLite: one journal for all documents, with an index that trails it.
+//!
+//! Readers join the index with the unindexed tail, so the index being behind is never visible.
+
+use foldhash::HashMap;
+
+use super::{COLUMNS, LogTables, cells_of};
+use crate::sql::{Cell, Db, cells};
+use crate::tables::{BULK_ROWS, effects};
+use crate::{Appended, Commit, DocumentKey, Millis, Position, Rejected, Result};
+
+pub struct Journal;
+
+impl Journal {
+    /// Brings the index and the catalogue's times up to the end of the log.
+    pub fn index(db: &dyn Db) -> Result<()> {
+        let behind = "SELECT 1 FROM log WHERE position > (SELECT through FROM log_indexed) LIMIT 1";
+        if db.value::<bool>(behind, &[])?.is_none() {
+            return Ok(());
+        }
+        db.script(&format!(
+            "INSERT INTO log_index SELECT document, position FROM log
+             WHERE position > (SELECT through FROM log_indexed);
+
+             UPDATE documents SET modified_at = max(modified_at, tail.at) FROM {} AS tail WHERE key = tail.document;
+
+             UPDATE log_indexed SET through = (SELECT max(position) FROM log);",
+            Self.latest()
+        ))
+    }
+}
+
+/// Purging can remove the newest rows, and their positions must not come round again.
+fn last_position(db: &dyn Db) -> Result<i64> {
+    let sql = "SELECT max(through, ifnull((SELECT max(position) FROM log), 0)) FROM log_indexed";
+    Ok(db.value(sql, &[])?.unwrap_or_default())
+}
+
+fn insert(db: &dyn Db, rows: &[Vec<Cell<'_>>]) -> Result<()> {
+    db.in_chunks(
+        &format!("INSERT INTO log (position, document, {COLUMNS}) VALUES {{rows}}"),
+        &[],
+        rows,
+        &mut |_| Ok(()),
+    )
+}
+
+impl LogTables for Journal {
+    /// A commit that fails is never visible, and there are no other writers to race with.
+    fn append(&self, db: &dyn Db, commit: &Commit) -> Result<Vec<Appended>> {
+        let (mut last, mut rows, mut outcomes) = (last_position(db)?, Vec::new(), Vec::new());
+        let mut exists = HashMap::default();
+        for entry in &commit.entries {
+            let rejected = match (&entry.effects, exists.get(&entry.key)) {
+                (Some(effects), _) => effects::apply(db, entry.key, effects)?,
+                (None, Some(true)) => None,
+                (None, _) => {
+                    let sql = "SELECT 1 FROM documents WHERE key = $1 AND deleted_at IS NULL";
+                    db.value::<bool>(sql, &cells![entry.key.0])?.is_none().then_some(Rejected::Gone)
+                }
+            };
+            exists.insert(entry.key, rejected.is_none());
+            let is_logged = rejected.is_none() && !entry.update.is_empty();
+            if is_logged {
+                last += 1;
+                rows.push(cells![last, entry.key.0].into_iter().chain(cells_of(entry)).collect());
+            }
+            outcomes.push(rejected.map_or(Ok(is_logged.then_some(Position(last))), Err));
+        }
+        insert(db, &rows).map(|()| outcomes)
+    }
+
+    fn entries(&self, columns: &str) -> String {
+        format!(
+            "SELECT {columns} FROM log_index JOIN log USING (position)
+             WHERE log_index.document = $1 AND position > $2
+             UNION ALL
+             SELECT {columns} FROM log
+             WHERE position > max($2, (SELECT through FROM log_indexed)) AND document = $1
+             ORDER BY position"
+        )
+    }
+
+    fn latest(&self) -> &'static str {
+        "(SELECT document, max(at) AS at FROM log WHERE position > (SELECT through FROM log_indexed) GROUP BY document)"
+    }
+
+    fn import(&self, db: &dyn Db, key: DocumentKey, entries: Vec<Vec<Cell<'_>>>) -> Result<()> {
+        let rows = (last_position(db)? + 1..)
+            .zip(entries)
+            .map(|(at, it)| [cells![at, key.0].into(), it].concat());
+        insert(db, &Vec::from_iter(rows)).and_then(|()| Self::index(db))
+    }
+
+    fn skip(&self, db: &dyn Db, _: DocumentKey) -> Result<Position> {
+        db.run("UPDATE log_indexed SET through = through + 1", &[])?;
+        last_position(db).map(Position)
+    }
+
+    fn hold(&self, _: &dyn Db, _: DocumentKey) -> Result<()> {
+        Ok(())
+    }
+
+    fn purge(&self, db: &dyn Db, key: DocumentKey) -> Result<()> {
+        Self::index(db)?;
+        db.run("DELETE FROM log WHERE position IN (SELECT position FROM log_index WHERE document = $1)", &cells![key.0])?;
+        db.run("DELETE FROM log_index WHERE document = $1", &cells![key.0]).map(drop)
+    }
+
+    fn prune(&self, db: &dyn Db, resume: Option<i64>, since: Millis) -> Result<Option<i64>> {
+        Self::index(db)?;
+        let entries: Vec<(i64, i64, Millis, bool)> = db.rows(
+            "SELECT position, document, at, position <= ifnull(through, 0)
+             FROM log LEFT JOIN checkpoints USING (document)
+             WHERE position > $1 ORDER BY position LIMIT $2",
+            &cells![resume.unwrap_or_default(), BULK_ROWS],
+            |row| Ok((row.next()?, row.next()?, row.next()?, row.next()?)),
+        )?;
+        for &(position, document, at, is_covered) in &entries {
+            if at >= since {
+                return Ok(None);
+            }
+            if is_covered {
+                db.run("DELETE FROM log WHERE position = $1", &cells![position])?;
+                db.run(
+                    "DELETE FROM log_index WHERE document = $1 AND position = $2",
+                    &cells![document, position],
+                )?;
+            }
+        }
+        Ok(entries.last().map(|entry| entry.0))
+    }
+
+    fn heads(&self, db: &dyn Db, keys: &[DocumentKey]) -> Result<Vec<(DocumentKey, Position)>> {
+        let head = |key: &DocumentKey| Ok((*key, super::read(db, *key, Position::default())?.head));
+        keys.iter().map(head).collect()
+    }
+
+    fn follows(&self, _: Position, _: Position) -> bool {
+        true
+    }
+}

@@ -1,0 +1,113 @@
+//! [`Documents`], as transactions over the log, the catalogue and the bases.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+
+use super::{BULK_ROWS, bases, blobs, catalogue, receipts};
+use crate::documents::*;
+use crate::sql::{Mode, cells};
+use crate::{Base, Bases, BlockHash, Database, Millis, Receipt, ReceiptKey, Result, Usage, log};
+
+#[async_trait]
+impl Documents for Database {
+    fn is_shared(&self) -> bool {
+        self.is_postgres()
+    }
+
+    async fn load(&self, address: &Address, after: Position) -> Result<Loaded> {
+        let address = address.clone();
+        self.read(move |db| {
+            Ok(match catalogue::find(db, &address)? {
+                None => Loaded::Unknown,
+                Some((_, true)) => Loaded::Deleted,
+                Some((record, false)) => match log::read(db, record.key, after)? {
+                    // Every document has an entry, so this one was deleted between the two queries.
+                    log if log.head == Position::default() && log.checkpoint.is_none() => {
+                        Loaded::Deleted
+                    }
+                    log => Loaded::Found(record, log),
+                },
+            })
+        })
+        .await
+    }
+
+    async fn heads(&self, keys: Vec<DocumentKey>) -> Result<Vec<(DocumentKey, Position)>> {
+        self.read(move |db| db.log().heads(db, &keys)).await
+    }
+
+    async fn append(&self, commit: Arc<Commit>) -> Result<Vec<Appended>> {
+        self.write(move |db| db.log().append(db, &commit)).await
+    }
+
+    async fn checkpoint(&self, key: DocumentKey, through: Position, state: Bytes) -> Result<()> {
+        self.write(move |db| log::checkpoint(db, key, through, &state)).await
+    }
+
+    async fn delete(&self, key: DocumentKey, receipt: Option<Receipt>) -> Result<()> {
+        self.transact(Mode::Write, move |db| {
+            db.lock(&key.lock_name())?;
+            db.log().hold(db, key)?;
+            receipt.map(|receipt| receipts::keep(db, &receipt)).transpose()?;
+            for table in ["blob_refs", "checkpoints", "bases", "base_blocks"] {
+                db.run(&format!("DELETE FROM {table} WHERE document = $1"), &cells![key.0])?;
+            }
+            db.log().purge(db, key)?;
+            catalogue::bury(db, key)
+        })
+        .await
+    }
+
+    async fn usage(&self, workspace: &str) -> Result<Usage> {
+        let workspace = workspace.to_owned();
+        self.read(move |db| blobs::usage(db, &workspace)).await
+    }
+
+    async fn receipt(&self, key: &ReceiptKey) -> Result<Option<Receipt>> {
+        let key = key.clone();
+        self.read(move |db| receipts::find(db, &key)).await
+    }
+
+    async fn keep_receipt(&self, receipt: Receipt) -> Result<()> {
+        self.write(move |db| receipts::keep(db, &receipt).map(drop)).await
+    }
+
+    async fn list(&self, workspace: &str) -> Result<Vec<Record>> {
+        let workspace = workspace.to_owned();
+        self.read(move |db| catalogue::list(db, &workspace)).await
+    }
+
+    async fn save_bases(&self, key: DocumentKey, mut new: Bases) -> Result<()> {
+        while new.blocks.len() > BULK_ROWS {
+            let blocks = new.blocks.split_off(new.blocks.len() - BULK_ROWS);
+            self.write(move |db| bases::save(db, key, &Bases { bases: vec![], blocks })).await?;
+        }
+        self.write(move |db| bases::save(db, key, &new)).await
+    }
+
+    async fn bases(&self, key: DocumentKey, caller: &str, after: i64) -> Result<Vec<(i64, Base)>> {
+        let caller = caller.to_owned();
+        self.read(move |db| bases::read(db, key, &caller, after)).await
+    }
+
+    async fn base_blocks(
+        &self,
+        key: DocumentKey,
+        hashes: Vec<BlockHash>,
+    ) -> Result<Vec<(BlockHash, String)>> {
+        self.read(move |db| bases::blocks(db, key, &hashes)).await
+    }
+
+    async fn prune(&self, history_since: Millis) -> Result<()> {
+        while self.write(|db| Ok(bases::prune(db)? | receipts::prune(db)?)).await? {}
+        let mut resume = None;
+        loop {
+            resume = self.write(move |db| db.log().prune(db, resume, history_since)).await?;
+            if resume.is_none() {
+                return Ok(());
+            }
+        }
+    }
+}

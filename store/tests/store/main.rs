@@ -1,0 +1,5 @@
+//! What the store promises, through its traits.
+
+mod both;
+mod pods;
+mod support;
