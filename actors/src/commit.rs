@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use actix::{Addr, ArbiterHandle};
 use foldhash::HashMap;
-use remora_store::{Appended, Documents, Entry};
+use remora_store::{Appended, Commit, Documents, Entry, Rejected};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::actor::{Committed, DocumentActor};
+use crate::metrics::METRICS;
 
 /// Under steady typing, commits start this far apart, because an fsync costs more than an edit.
 const PACE: Duration = Duration::from_millis(2);
 const FIRST_RETRY: Duration = Duration::from_millis(10);
-const SLOWEST_RETRY: Duration = Duration::from_secs(2);
+const SLOWEST_RETRY: Duration = Duration::from_secs(1);
 
 enum Item {
     Entry(Entry, Addr<DocumentActor>),
@@ -63,7 +64,7 @@ async fn run(
     mut queue: mpsc::UnboundedReceiver<Item>,
     hurry: Arc<Notify>,
 ) {
-    let mut next_commit = Instant::now();
+    let (mut next_commit, mut number) = (Instant::now(), 0);
     while let Some(first) = queue.recv().await {
         if Instant::now() < next_commit {
             tokio::select! {
@@ -84,19 +85,25 @@ async fn run(
             }
         }
         if !entries.is_empty() {
-            report(actors, append(&*store, entries.into()).await);
+            number += 1;
+            let (commit, since) = (Arc::new(Commit { number, entries }), Instant::now());
+            let outcomes = append(&*store, &commit).await;
+            METRICS.commit_seconds.observe(since.elapsed().as_secs_f64());
+            METRICS.entries.inc_by(outcomes.len() as u64);
+            report(actors, &commit.entries, outcomes);
         }
         thens.into_iter().for_each(|then| then());
     }
 }
 
-async fn append(store: &dyn Documents, entries: Arc<[Entry]>) -> Vec<Appended> {
+async fn append(store: &dyn Documents, commit: &Arc<Commit>) -> Vec<Appended> {
     let mut pause = FIRST_RETRY;
     loop {
-        match store.append(entries.clone()).await {
+        match store.append(commit.clone()).await {
             Ok(positions) => return positions,
             Err(error) => {
-                tracing::error!(%error, entries = entries.len(), "a commit failed; retrying")
+                METRICS.commit_failures.inc();
+                tracing::error!(%error, entries = commit.entries.len(), "a commit failed; retrying");
             }
         }
         sleep(pause).await;
@@ -105,15 +112,18 @@ async fn append(store: &dyn Documents, entries: Arc<[Entry]>) -> Vec<Appended> {
 }
 
 /// Tells each actor once, so that it can send the whole batch in one write.
-fn report(actors: Vec<Addr<DocumentActor>>, outcomes: Vec<Appended>) {
+fn report(actors: Vec<Addr<DocumentActor>>, entries: &[Entry], outcomes: Vec<Appended>) {
     #[expect(clippy::mutable_key_type, reason = "an address hashes by identity")]
     let mut reports: HashMap<_, Committed> = HashMap::default();
-    for (actor, outcome) in actors.into_iter().zip(outcomes) {
+    for ((actor, entry), outcome) in actors.into_iter().zip(entries).zip(outcomes) {
         let report = reports.entry(actor).or_default();
         report.entries += 1;
         match outcome {
-            Ok(position) => report.head = position,
-            Err(rejected) => report.rejected = Some(rejected),
+            Ok(position) => report.stored.extend(position.map(|it| (it, entry.update.clone()))),
+            Err(rejected) if report.rejected != Some(Rejected::Gone) => {
+                report.rejected = Some(rejected)
+            }
+            Err(_) => {}
         }
     }
     for (actor, report) in reports {

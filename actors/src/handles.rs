@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use remora_protocol::{DocumentMessage, Refusal};
-use remora_store::{Receipt, now};
+use remora_store::{Level, Receipt, now};
 use serde_json::Value;
 use tokio::sync::{Semaphore, oneshot};
 
@@ -53,6 +53,7 @@ impl Document {
         need: Need,
         peer: Arc<dyn Peer>,
     ) -> Result<Membership, Refusal> {
+        self.admit(principal.clone(), need).await?;
         let id = SocketId(NEXT_SOCKET.fetch_add(1, Relaxed));
         // Made first, so that the socket leaves even if this future is dropped.
         let membership =
@@ -69,7 +70,7 @@ impl Document {
     /// Runs a tool's job, and answers once all that it read and wrote is on disk.
     pub async fn call(&self, request: Request) -> Result<Value, Refusal> {
         let (reply, answer) = oneshot::channel();
-        self.actor().do_send(Call { request, reply });
+        self.actor().do_send(Call::new(request, reply));
         let answer = tokio::time::timeout(CALL_TIMEOUT, answer).await;
         answer.ok().and_then(Result::ok).ok_or(Denied::Interrupted)?
     }
@@ -80,6 +81,7 @@ impl Document {
         principal: Arc<dyn Principal>,
         receipt: Option<Receipt>,
     ) -> Result<(), Refusal> {
+        self.admit(principal.clone(), Need::Existing(Level::Owner)).await?;
         self.ask(Delete(principal, receipt)).await
     }
 

@@ -10,8 +10,10 @@
 mod access;
 mod actor;
 mod bases;
+mod bus;
 mod commit;
 mod handles;
+pub mod metrics;
 mod presence;
 mod rates;
 mod registry;

@@ -14,6 +14,12 @@ const MOST_CLIENTS_PER_SOCKET: usize = 32;
 /// How long a departure is remembered, so that a late echo cannot bring the client back.
 const REMEMBER_DEPARTURES: Duration = Duration::from_secs(60);
 
+/// Another pod's client is gone once that pod has not mentioned it for this long.
+const REMOTE_LIFETIME: Duration = Duration::from_secs(16);
+
+/// Another pod counts as one socket, whose id has this bit.
+const REMOTE: u64 = 1 << 63;
+
 #[derive(Default)]
 pub struct Presence {
     clients: HashMap<u64, Client>,
@@ -25,7 +31,16 @@ struct Client {
     socket: SocketId,
     user: Arc<str>,
     left_at: Option<Instant>,
+    heard_at: Instant,
     is_changed: bool,
+    /// Whether it is our own, and the other pods have yet to hear of its change.
+    is_untold: bool,
+}
+
+impl Client {
+    fn is_remote(&self) -> bool {
+        self.socket.0 & REMOTE != 0
+    }
 }
 
 /// Who is announcing.
@@ -71,11 +86,50 @@ impl Presence {
         None
     }
 
+    /// Takes in what another pod says of one of its clients.
+    pub fn hear(&mut self, pod: u64, user: &Arc<str>, new: Announcement, is_reminder: bool) {
+        let socket = SocketId(pod | REMOTE);
+        let is_accepted = match self.clients.get_mut(&new.client) {
+            None => new.state.is_some(),
+            Some(known) if known.user != *user => false,
+            Some(known) if known.socket == socket => {
+                known.heard_at = Instant::now();
+                new.clock >= known.latest.clock && new != known.latest
+            }
+            // It has moved to that pod. What its old pod says of it no longer counts.
+            Some(known) => {
+                new.state.is_some() && new.clock + u64::from(!is_reminder) > known.latest.clock
+            }
+        };
+        if is_accepted {
+            self.set(socket, user, new);
+        }
+    }
+
+    /// Our own clients that are here, with their users.
+    pub fn own(&self) -> Vec<(Arc<str>, Announcement)> {
+        let own = self.clients.values().filter(|it| !it.is_remote() && it.left_at.is_none());
+        own.map(|it| (it.user.clone(), it.latest.clone())).collect()
+    }
+
+    /// Our own clients that have changed since the last call.
+    pub fn take_untold(&mut self) -> Vec<(Arc<str>, Announcement)> {
+        let take = |it: &mut Client| {
+            std::mem::take(&mut it.is_untold).then(|| (it.user.clone(), it.latest.clone()))
+        };
+        self.clients.values_mut().filter_map(take).collect()
+    }
+
     /// Removes a socket's clients, at the clocks that they had reached.
     pub fn leave(&mut self, socket: SocketId) {
-        let own = self.clients.values().filter(|it| it.socket == socket && it.left_at.is_none());
-        let own = Vec::from_iter(own.map(|it| (it.user.clone(), it.latest.clone())));
-        for (user, latest) in own {
+        self.remove(|client| client.socket == socket);
+    }
+
+    fn remove(&mut self, is_gone: impl Fn(&Client) -> bool) {
+        let gone = self.clients.values().filter(|it| it.left_at.is_none() && is_gone(it));
+        for (socket, user, latest) in
+            Vec::from_iter(gone.map(|it| (it.socket, it.user.clone(), it.latest.clone())))
+        {
             self.set(socket, &user, Announcement { state: None, ..latest });
         }
     }
@@ -100,13 +154,24 @@ impl Presence {
         }
     }
 
-    pub fn forget_old_departures(&mut self) {
+    /// Removes the clients of silent pods, and forgets old departures.
+    pub fn expire(&mut self) {
+        self.remove(|it| it.is_remote() && it.heard_at.elapsed() > REMOTE_LIFETIME);
         self.clients.retain(|_, it| it.left_at.is_none_or(|at| at.elapsed() < REMEMBER_DEPARTURES));
     }
 
     fn set(&mut self, socket: SocketId, user: &Arc<str>, latest: Announcement) {
-        let (id, left_at) = (latest.client, latest.state.is_none().then(Instant::now));
-        let client = Client { latest, socket, user: user.clone(), left_at, is_changed: true };
+        let (id, heard_at, is_untold) = (latest.client, Instant::now(), socket.0 & REMOTE == 0);
+        let left_at = latest.state.is_none().then_some(heard_at);
+        let client = Client {
+            latest,
+            socket,
+            user: user.clone(),
+            left_at,
+            heard_at,
+            is_changed: true,
+            is_untold,
+        };
         if !self.clients.insert(id, client).is_some_and(|known| known.is_changed) {
             self.changed.push(id);
         }

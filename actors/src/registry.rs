@@ -3,22 +3,24 @@
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use actix::prelude::*;
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 use remora_protocol::Refusal;
-use remora_store::{Address, Documents, Millis, now};
+use remora_store::{Address, DocumentKey, Documents, Millis, now};
 
-use crate::actor::{DocumentActor, Measure, Shutdown, Sweep};
+use crate::actor::{DocumentActor, Drain, Measure, Polled, Shutdown, Sweep};
+use crate::bus::Bus;
 use crate::commit::Committer;
 use crate::{Denied, Document};
 
 /// Address space, not memory. With it, only enormous documents need a stack of their own.
 const ARBITER_STACK: usize = 256 << 20;
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
+const POLL_EVERY: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
 /// A resident document takes about this many times its stored size in memory.
 const MEMORY_PER_STORED_BYTE: usize = 10;
@@ -41,6 +43,7 @@ pub struct Registry(Arc<Shared>);
 pub struct Shared {
     pub store: Arc<dyn Documents>,
     pub committer: Committer,
+    pub bus: Option<Arc<Bus>>,
     residents: DashMap<Address, Document, RandomState>,
     /// One thread per core.
     arbiters: Vec<ArbiterHandle>,
@@ -53,15 +56,25 @@ pub struct Shared {
 pub struct Usage {
     pub stored_bytes: AtomicUsize,
     pub last_used: AtomicI64,
+    /// Set once the document exists.
+    pub key: OnceLock<DocumentKey>,
 }
 
 impl Registry {
-    /// Starts the arbiters and the group commit.
-    pub fn start(store: Arc<dyn Documents>, settings: Settings) -> std::io::Result<Self> {
+    /// Starts the arbiters and the group commit, and the bus if there is a Redis.
+    pub fn start(
+        store: Arc<dyn Documents>,
+        redis_url: Option<&str>,
+        settings: Settings,
+    ) -> std::io::Result<Self> {
         let cores = std::thread::available_parallelism()?.get();
         let arbiters: Vec<_> = (0..cores).map(|_| start_arbiter()).collect::<Result<_, _>>()?;
         let shared = Arc::new(Shared {
             committer: Committer::start(store.clone(), &arbiters[0]),
+            bus: redis_url
+                .map(|url| Bus::start(url, &arbiters[cores - 1]).map(Arc::new))
+                .transpose()
+                .map_err(std::io::Error::other)?,
             store,
             residents: DashMap::default(),
             arbiters,
@@ -70,7 +83,14 @@ impl Registry {
         });
         shared.arbiters[0].spawn(sweep(Arc::downgrade(&shared), settings));
         shared.arbiters[0].spawn(prune(shared.store.clone(), settings.history));
+        if shared.store.is_shared() {
+            shared.arbiters[0].spawn(poll(Arc::downgrade(&shared)));
+        }
         Ok(Self(shared))
+    }
+
+    pub(crate) fn bus(&self) -> Option<Arc<Bus>> {
+        self.0.bus.clone()
     }
 
     /// The document at `address`, whether or not it exists.
@@ -113,6 +133,11 @@ impl Registry {
     /// How many documents are in memory.
     pub fn resident(&self) -> usize {
         self.0.residents.len()
+    }
+
+    /// Closes every socket as retryable, spread over `period`, so that they do not all come back at once.
+    pub fn drain(&self, period: Duration) {
+        self.0.residents.iter().for_each(|document| document.actor().do_send(Drain(period)));
     }
 
     /// Stores and passes on what is in flight, and closes every socket as retryable.
@@ -168,6 +193,26 @@ async fn sweep(shared: Weak<Shared>, settings: Settings) {
             let unload = !is_in_use && (last_used <= idle_since || total > settings.memory_budget);
             total -= if unload { memory } else { 0 };
             actor.do_send(Sweep { unload });
+        }
+    }
+}
+
+/// Finds what the bus has not brought. A document that nobody uses catches up when it is used again.
+async fn poll(shared: Weak<Shared>) {
+    loop {
+        tokio::time::sleep(POLL_EVERY).await;
+        let Some(shared) = shared.upgrade() else { return };
+        let used = shared.residents.iter().filter(|document| document.is_in_use());
+        let used =
+            Vec::from_iter(used.map(|it| (it.usage().key.get().copied(), it.actor().clone())));
+        if used.is_empty() {
+            continue;
+        }
+        let heads = shared.store.heads(used.iter().filter_map(|(key, _)| *key).collect()).await;
+        if let Ok(heads) = heads.map(foldhash::HashMap::from_iter).map_err(Denied::from_store) {
+            used.into_iter().for_each(|(key, actor)| {
+                actor.do_send(Polled(key.and_then(|it| heads.get(&it).copied())))
+            });
         }
     }
 }

@@ -93,7 +93,10 @@ impl Room {
 
     pub fn close(&mut self, refusal: &Refusal) {
         self.flush();
-        self.members.drain(..).for_each(|member| member.peer.close(refusal));
+        for member in self.members.drain(..) {
+            self.presence.leave(member.id);
+            member.peer.close(refusal);
+        }
     }
 
     pub fn announce(&mut self, id: SocketId, announcements: Vec<Announcement>) {

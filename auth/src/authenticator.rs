@@ -86,6 +86,15 @@ pub enum AuthError {
 }
 
 impl AuthError {
+    /// The status with which a request is refused.
+    pub fn http_status(&self) -> u16 {
+        match self {
+            Self::Invalid(_) => 401,
+            Self::Forbidden => 403,
+            Self::Unavailable => 503,
+        }
+    }
+
     pub(crate) fn invalid(cause: impl std::fmt::Display) -> Self {
         Self::Invalid(cause.to_string())
     }

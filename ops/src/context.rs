@@ -38,6 +38,8 @@ pub struct Files {
     pub uploads: Semaphore,
     /// Fetches those that are given by URL.
     pub client: Client,
+    /// How long signed addresses last: for uploads, for downloads, and in tools' results.
+    pub lifetimes: [std::time::Duration; 3],
 }
 
 /// One call.

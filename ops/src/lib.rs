@@ -24,7 +24,7 @@ use remora_protocol::{Code, Refusal};
 
 pub use context::{Context, Files, Services};
 pub use contract::{Definition, DocumentOperation, Effect, Group, Info, Operation};
-pub use files::take_image;
+pub use files::{Transfer, take_image};
 pub use reference::reference;
 
 /// Every operation, the most useful first, because some clients keep only the first few.

@@ -10,7 +10,7 @@ use crate::guard::{Malformed, Walk};
 pub const MAX_STATE_BYTES: usize = 64 << 10;
 
 /// What one Yjs client says about itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Announcement {
     /// The Yjs client id.
     pub client: u64,

@@ -114,14 +114,16 @@ impl Code {
         }
     }
 
-    /// The status with which an upgrade is refused.
+    /// The status with which an upgrade or a transfer is refused.
     pub fn http_status(self) -> u16 {
         match self {
             Self::NotAuthenticated => 401,
             Self::ViewForbidden | Self::EditForbidden | Self::DeleteForbidden => 403,
-            Self::UnknownDoc => 404,
+            Self::UnknownDoc | Self::FileNotFound => 404,
+            Self::RateLimit => 429,
+            Self::QuotaExceeded => 507,
             Self::Deleted => 410,
-            Self::MessageTooLarge => 413,
+            Self::MessageTooLarge | Self::FileTooLarge => 413,
             Self::Internal => 500,
             Self::Restarting | Self::StoreUnavailable => 503,
             _ => 400,

@@ -1,6 +1,6 @@
 //! What every endpoint shares.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use remora_auth::Authenticator;
 use remora_ops::Services;
@@ -13,6 +13,18 @@ pub struct App {
     pub services: Arc<Services>,
     /// Each open socket holds a clone, so that shutdown can wait for their goodbyes.
     pub sockets: Arc<()>,
+    /// Set once the process has been told to stop.
+    pub draining: OnceLock<()>,
+}
+
+impl App {
+    pub fn is_draining(&self) -> bool {
+        self.draining.get().is_some()
+    }
+
+    pub fn open_sockets(&self) -> usize {
+        Arc::strong_count(&self.sockets) - 1
+    }
 }
 
 /// One listening port, and what it serves.

@@ -28,7 +28,7 @@ impl fmt::Display for Banner<'_> {
             "Remora {} is listening on {}, with its data in {}.",
             env!("CARGO_PKG_VERSION"),
             self.main,
-            data_dir.display()
+            self.settings.storage.describe()
         )?;
 
         if self.settings.mcp.enabled {

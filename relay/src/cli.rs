@@ -1,13 +1,14 @@
 //! The command line.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::{Parser, Subcommand};
 
 use crate::settings::{self, Flags, Settings};
-use crate::{serve, tokens};
+use crate::telemetry::Telemetry;
+use crate::{backup, serve, tokens};
 
 /// A relay in which people and AI agents write the same documents at once.
 #[derive(Parser)]
@@ -32,17 +33,42 @@ enum Command {
     /// Create, list and revoke tokens, whether or not the relay is serving.
     #[command(subcommand)]
     Token(tokens::Command),
+    /// Copy all documents, files and tokens into a new directory, also while the relay is serving.
+    Backup {
+        /// It can be restored from, or served as a data directory.
+        directory: PathBuf,
+    },
+    /// Copy a backup into the database and the place for files, which must be empty.
+    Restore {
+        /// What `relay backup` made.
+        directory: PathBuf,
+    },
+    /// Copy the data directory into the PostgreSQL database and the bucket that the settings name.
+    Migrate,
     /// Print the reference of all tools, as Markdown.
     Tools,
 }
 
 impl Cli {
     pub async fn run(self) -> Result<()> {
-        match self.command.unwrap_or(Command::Serve) {
-            Command::Serve => serve::run(Settings::load(&self.flags)?).await,
+        let command = self.command.unwrap_or(Command::Serve);
+        let start = || {
+            Settings::load(&self.flags)
+                .and_then(|it| Ok((Telemetry::start(it.observability.log_format)?, it)))
+        };
+        match command {
             Command::Init { force } => init(&self.flags.config, force),
             Command::Tools => Ok(std::io::stdout().write_all(remora_ops::reference().as_bytes())?),
-            Command::Token(command) => command.run(&Settings::load(&self.flags)?).await,
+            Command::Serve => {
+                let (_telemetry, settings) = start()?;
+                serve::run(settings).await
+            }
+            Command::Token(command) => command.run(&start()?.1).await,
+            Command::Backup { directory } => backup::backup(&start()?.1.storage, &directory).await,
+            Command::Restore { directory } => {
+                backup::restore(&start()?.1.storage, &directory).await
+            }
+            Command::Migrate => backup::migrate(&start()?.1.storage).await,
         }
     }
 }

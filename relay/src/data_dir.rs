@@ -4,10 +4,11 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-use remora_store::{Blobs, Sqlite};
+use anyhow::{Result, anyhow, ensure};
+use remora_store::{Database, Objects};
+
+const DATABASE: &str = "remora.db";
 
 pub struct DataDir(PathBuf);
 
@@ -17,6 +18,15 @@ impl DataDir {
         created.map_err(|error| {
             anyhow!("The data directory {} cannot be created: {error}.", path.display())
         })?;
+        Ok(Self(path.to_owned()))
+    }
+
+    pub fn existing(path: &Path) -> Result<Self> {
+        ensure!(
+            path.join(DATABASE).is_file(),
+            "{} is not a backup or a data directory, since it has no {DATABASE}.",
+            path.display()
+        );
         Ok(Self(path.to_owned()))
     }
 
@@ -34,16 +44,16 @@ impl DataDir {
         }
     }
 
-    pub fn open_store(&self) -> Result<Sqlite> {
-        let path = self.0.join("remora.db");
+    pub async fn database(&self) -> Result<Database> {
+        let path = self.0.join(DATABASE);
         // SQLite gives its side files the mode of this one.
         open_private(&path).map_err(unusable(&path))?;
-        Sqlite::open(&path).map_err(unusable(&path))
+        Database::sqlite(&path).await.map_err(unusable(&path))
     }
 
-    pub fn open_blobs(&self, store: Arc<Sqlite>) -> Result<Blobs> {
+    pub fn objects(&self) -> Result<Objects> {
         let path = self.0.join("blobs");
-        Blobs::on_disk(store, &path).map_err(unusable(&path))
+        Objects::on_disk(&path).map_err(unusable(&path))
     }
 
     pub fn static_token_path(&self) -> PathBuf {

@@ -1,16 +1,18 @@
 //! The `relay` binary: settings, the command line, and the endpoints. It has no rules of its own.
 
 mod app;
+mod backup;
 mod banner;
 mod cli;
 mod data_dir;
 mod http;
-mod logging;
 mod mcp;
 mod serve;
 mod services;
 mod settings;
 mod socket;
+mod storage;
+mod telemetry;
 mod tokens;
 
 use std::process::ExitCode;
@@ -22,7 +24,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[actix::main]
 async fn main() -> ExitCode {
-    logging::init();
     match cli::Cli::parse().run().await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

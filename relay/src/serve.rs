@@ -21,14 +21,16 @@ use crate::settings::{Expose, NetworkMode, Settings};
 use crate::{http, services, socket};
 
 const BACKLOG: u32 = 8192;
+const FEW_DESCRIPTORS: u64 = 16_384;
 
 /// How long each of the two steps of stopping may take: answering requests, then storing edits.
 const GRACE: Duration = Duration::from_secs(10);
 const GOODBYES: Duration = Duration::from_secs(1);
 
 pub async fn run(settings: Settings) -> Result<()> {
-    let data_dir = DataDir::create(&settings.storage.path)?;
-    let _lock = data_dir.lock()?;
+    let data_dir = || DataDir::create(&settings.storage.path);
+    let _lock = settings.storage.database_url.is_none().then(|| data_dir()?.lock()).transpose()?;
+    raise_descriptor_limit();
     let is_loopback = settings.server.network_mode == NetworkMode::Localhost;
     let interface = if is_loopback { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
     let main_port = bind(interface, settings.server.port, "server.port")?;
@@ -37,27 +39,40 @@ pub async fn run(settings: Settings) -> Result<()> {
         .then(|| bind(Ipv4Addr::LOCALHOST, settings.mcp.port, "mcp.port"))
         .transpose()?;
 
-    let static_token = is_mcp_local.then(|| data_dir.static_token()).transpose()?;
-    let store = Arc::new(data_dir.open_store()?);
-    let authenticator =
-        Authenticator::start(settings.authentication(), store.clone(), static_token.as_deref())
-            .await?;
+    let static_token = is_mcp_local
+        .then(|| data_dir().and_then(|it| Ok((it.static_token()?, it.static_token_path()))))
+        .transpose()?;
+    let store = Arc::new(settings.storage.database().await?);
+    let authenticator = Authenticator::start(
+        settings.authentication(),
+        store.clone(),
+        static_token.as_ref().map(|it| &*it.0),
+    )
+    .await?;
     if let Some(feed) = settings.revocation_feed() {
         tokio::spawn(feed.follow(authenticator.clone()));
     }
-    let services = services::start(&settings, &data_dir, store)?;
-    let app = Arc::new(App { settings, authenticator, services, sockets: Arc::default() });
+    let services = services::start(&settings, store).await?;
+    let app = Arc::new(App {
+        settings,
+        authenticator,
+        services,
+        sockets: Arc::default(),
+        draining: Default::default(),
+    });
 
     let banner = Banner {
         settings: &app.settings,
         main: main_port.local_addr()?,
         mcp: mcp_port.as_ref().map(TcpListener::local_addr).transpose()?,
-        static_token: static_token.map(|token| (token, data_dir.static_token_path())),
+        static_token,
     };
     let serves_agents = app.settings.mcp.enabled && !is_mcp_local;
     let main = Listener { app: app.clone(), is_loopback, serves_editors: true, serves_agents };
-    let mut server =
-        Server::build().shutdown_signal(stop_signal()?).shutdown_timeout(GRACE.as_secs());
+    let mut server = Server::build()
+        .shutdown_signal(drained(app.clone())?)
+        .shutdown_timeout(GRACE.as_secs())
+        .max_concurrent_connections(usize::MAX);
     server = listen(server, main_port, main)?;
     if let Some(port) = mcp_port {
         let local = Listener {
@@ -74,7 +89,7 @@ pub async fn run(settings: Settings) -> Result<()> {
     let is_stored = tokio::time::timeout(GRACE, app.services.registry.shutdown()).await.is_ok();
     ensure!(is_stored, "Storage did not answer in time; editors will send their last edits again.");
     let since = Instant::now();
-    while Arc::strong_count(&app.sockets) > 1 && since.elapsed() < GOODBYES {
+    while app.open_sockets() > 0 && since.elapsed() < GOODBYES {
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     Ok(())
@@ -118,7 +133,17 @@ fn listen(server: ServerBuilder, port: TcpListener, listener: Listener) -> Resul
     })?)
 }
 
-fn stop_signal() -> Result<impl Future<Output = ()>> {
+/// Each socket takes a descriptor, and the usual soft limit is 1,024.
+fn raise_descriptor_limit() {
+    if let Ok(limit @ ..FEW_DESCRIPTORS) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(
+            "this process may have only {limit} open files, and so no more sockets; raise `ulimit -Hn`"
+        );
+    }
+}
+
+/// Ends once a signal has come, and a balancer has had time to move everyone elsewhere.
+fn drained(app: Arc<App>) -> Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
@@ -127,5 +152,12 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
             _ = interrupt.recv() => {}
         }
         tracing::info!("stopping");
+        _ = app.draining.set(());
+        let period = app.settings.drain_period();
+        if !period.is_zero() {
+            app.services.registry.drain(period);
+            // A second Ctrl-C does not wait.
+            _ = tokio::time::timeout(period, interrupt.recv()).await;
+        }
     })
 }

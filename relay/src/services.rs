@@ -3,21 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use remora_actors::{Rate, Rates, Registry};
 use remora_ops::{Files, Services};
 use remora_outbound::{Client, Rules};
-use remora_store::{Millis, Sqlite, now};
+use remora_store::{Blobs, Database, Millis, now};
 use tokio::sync::Semaphore;
 
-use crate::data_dir::DataDir;
 use crate::settings::Settings;
 
 const PUBLIC_RESOLVER: &str = "https://doi.org";
 const DOI_TIMEOUT: Duration = Duration::from_secs(15);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
-pub fn start(settings: &Settings, data_dir: &DataDir, store: Arc<Sqlite>) -> Result<Arc<Services>> {
+pub async fn start(settings: &Settings, store: Arc<Database>) -> Result<Arc<Services>> {
     let (limits, residency) = (&settings.tenancy.limits, settings.residency());
     let own_resolver = settings.references.doi_url.as_ref();
     let doi_rules = Rules {
@@ -26,14 +25,25 @@ pub fn start(settings: &Settings, data_dir: &DataDir, store: Arc<Sqlite>) -> Res
         timeout: DOI_TIMEOUT,
     };
     let hosts = limits.blob_ingest_allowed_hosts.clone();
+    let (storage, hour) = (&settings.storage, 60 * 60);
+    let registry = Registry::start(store.clone(), storage.redis_url.as_deref(), residency);
+    let registry = registry
+        .map_err(|error| anyhow!("The relay cannot start; check storage.redis_url: {error}."))?;
+    let lifetimes = [
+        storage.s3.put_ttl_secs.min(hour),
+        storage.s3.get_ttl_secs,
+        settings.mcp.blob_url_ttl_secs,
+    ];
     let services = Arc::new(Services {
-        registry: Registry::start(store.clone(), residency)?,
         rates: Rates::new(
             Rate { per_second: limits.reads_per_sec, burst: limits.reads_burst },
             Rate { per_second: limits.writes_per_sec.max(1), burst: limits.writes_burst },
+            &registry,
         ),
+        registry,
         files: Files {
-            blobs: data_dir.open_blobs(store.clone())?,
+            blobs: Blobs::new(store.clone(), storage.objects().await?),
+            lifetimes: lifetimes.map(|it| Duration::from_secs(it.into())),
             max_bytes: limits.max_blob_bytes,
             uploads: Semaphore::new(limits.max_concurrent_blob_uploads.max(1).into()),
             client: Client::new(Rules { hosts, allows_any_host: false, timeout: DOWNLOAD_TIMEOUT }),

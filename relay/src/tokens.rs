@@ -1,4 +1,4 @@
-//! `relay token`. SQLite lets these commands work beside a server, which sees their effect by itself.
+//! `relay token`. These commands work beside servers, which see their effect by themselves.
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use remora_auth::{Grant, Issuer, Role};
 use remora_store::{Credentials, TokenRecord};
 
-use crate::data_dir::DataDir;
 use crate::settings::Settings;
 
 #[derive(clap::Subcommand)]
@@ -41,7 +40,7 @@ fn roles() -> impl TypedValueParser<Value = Role> {
 
 impl Command {
     pub async fn run(self, settings: &Settings) -> Result<()> {
-        let store = DataDir::create(&settings.storage.path)?.open_store()?;
+        let store = settings.storage.database().await?;
         match self {
             Self::Create { name, role, workspace, jwt } => {
                 let settings = settings.authentication();

@@ -6,34 +6,45 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use actix::prelude::*;
-use bytes::Bytes;
 use remora_document::pages::prose_page_id;
 use remora_document::{Applied, Draft};
 use remora_protocol::Refusal;
 use remora_protocol::guard::Update;
-use remora_store::{Author, Effects, Level, Millis, Operation, Record, now};
+use remora_store::{
+    Author, Condition, Effects, Millis, Operation, Position, Record, Rejected, Touched, now,
+};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
+use tracing::{Span, info_span};
 
 use super::DocumentActor;
-use super::log::{NewEntry, summarise};
+use super::log::NewEntry;
 use super::run::{Outcome, Run, Write, internal};
-use crate::bases::{self, Memory, SavedBlocks};
-use crate::{Denied, Need, Request};
+use crate::metrics::METRICS;
+use crate::{Denied, Request};
 
 /// A draft that is further behind than this is cheaper to make again.
 const LONGEST_BACKLOG: usize = 10_000;
 const DRAFT_LIFETIME: Millis = 60 * 1000;
 
-/// Bases wait this long to be saved, so that a burst of calls saves few.
-const SAVE_DELAY: Duration = Duration::from_millis(200);
+/// A call that has lost this many races asks the other pods' tools to wait for it.
+const LOSSES_BEFORE_A_TURN: u32 = 2;
+const LONGEST_TURN: Millis = 10_000;
 
 #[derive(Message)]
 #[rtype("()")]
 pub struct Call {
-    pub request: Request,
-    pub reply: oneshot::Sender<Result<Value, Refusal>>,
+    request: Request,
+    reply: oneshot::Sender<Result<Value, Refusal>>,
+    span: Span,
+    losses: u32,
+}
+
+impl Call {
+    pub fn new(request: Request, reply: oneshot::Sender<Result<Value, Refusal>>) -> Self {
+        Self { request, reply, span: Span::current(), losses: 0 }
+    }
 }
 
 #[derive(Default)]
@@ -44,18 +55,17 @@ pub struct State {
     draft: Option<Draft>,
     /// What the draft lacks, wherever it is. `None` if it is to be made anew.
     backlog: Option<Vec<Update>>,
-    /// The pages that editors have changed since the running job began.
+    /// The pages that others have changed since the running job began.
     touched: Vec<String>,
+    /// When that job began, and how far the log went in its draft.
+    began: (Millis, Position),
     /// Why the store turned down the write that is under way.
-    pub rejection: Option<Denied>,
+    pub rejection: Option<Rejected>,
     last_call: Millis,
-    memory: Memory,
-    saved_blocks: SavedBlocks,
-    is_saving: bool,
 }
 
 impl State {
-    /// Takes note of an editor's update.
+    /// Takes note of an update that did not come from the draft.
     pub fn note(&mut self, update: &Update, applied: &Applied) {
         match &mut self.backlog {
             Some(backlog) if backlog.len() < LONGEST_BACKLOG => backlog.push(update.clone()),
@@ -73,11 +83,10 @@ impl State {
     }
 
     pub fn is_settled(&self) -> bool {
-        !self.is_busy && !self.is_saving
+        !self.is_busy
     }
 
     pub fn sweep(&mut self, now: Millis) {
-        self.memory.forget_expired(now);
         if !self.is_busy && now - self.last_call > DRAFT_LIFETIME {
             (self.draft, self.backlog) = (None, None);
         }
@@ -97,67 +106,55 @@ impl Handler<Call> for DocumentActor {
 
 impl DocumentActor {
     fn next_call(&mut self, ctx: &mut Context<Self>) {
-        while let Some(call) = self.calls.queue.pop_front() {
-            match self.admit(&*call.request.principal, call.request.need) {
-                // Its caller has given up, and must not be surprised by it later.
-                _ if call.reply.is_closed() => {}
-                Err(refusal) => _ = call.reply.send(Err(refusal)),
-                Ok(_) => {
-                    self.calls.is_busy = true;
-                    return self.recall_then_run(call, ctx);
-                }
+        // A caller that has given up must not be surprised by its call later.
+        let Some(call) =
+            std::iter::from_fn(|| self.calls.queue.pop_front()).find(|it| !it.reply.is_closed())
+        else {
+            if std::mem::take(&mut self.calls.is_busy) {
+                self.stop_if_closed(ctx);
             }
-        }
-        if std::mem::take(&mut self.calls.is_busy) {
-            self.stop_if_closed(ctx);
-        }
+            return;
+        };
+        self.calls.is_busy = true;
+        let preparing = self.catch_up().then(|caught_up, actor, _| {
+            let admitted =
+                caught_up.and_then(|()| actor.admit(&*call.request.principal, call.request.need));
+            let recalling = match admitted {
+                Ok(_) => actor.recall(&call.request),
+                Err(refusal) => Box::pin(fut::ready(Err(refusal))),
+            };
+            recalling.map(|recalled, actor, ctx| match recalled {
+                Ok(()) => actor.run(call, ctx),
+                Err(refusal) => actor.refuse(call, refusal, ctx),
+            })
+        });
+        ctx.spawn(preparing);
     }
 
-    /// A caller's first write needs the bases that it had before the document was loaded.
-    fn recall_then_run(&mut self, call: Call, ctx: &mut Context<Self>) {
-        let user = call.request.principal.user().clone();
-        let needs_bases = call.request.need != Need::Existing(Level::View)
-            && !self.calls.memory.has_recalled(&user);
-        let Some(key) = self.record.as_ref().map(|record| record.key).filter(|_| needs_bases)
-        else {
-            return self.run(call, ctx);
-        };
-        let store = self.shared.store.clone();
-        let recalling = async move {
-            let rows = store.bases(key, &user).await.map_err(Denied::from_store)?;
-            spawn_blocking(move || bases::decode(rows)).await.map_err(internal)
-        };
-        ctx.spawn(recalling.into_actor(self).map(|stored, actor, ctx| match stored {
-            Ok(stored) => {
-                actor.calls.memory.recall(call.request.principal.user(), stored);
-                actor.run(call, ctx);
-            }
-            Err(refusal) => {
-                _ = call.reply.send(Err(refusal));
-                actor.next_call(ctx);
-            }
-        }));
+    fn refuse(&mut self, call: Call, refusal: Refusal, ctx: &mut Context<Self>) {
+        _ = call.reply.send(Err(refusal));
+        self.next_call(ctx);
     }
 
     fn run(&mut self, call: Call, ctx: &mut Context<Self>) {
         let current = self.calls.draft.take().zip(self.calls.backlog.replace(Vec::new()));
         let state = current.is_none().then(|| self.encode_state());
         let (draft, backlog) = current.unwrap_or_default();
-        let histories = self.calls.memory.of(call.request.principal.user());
-        let modified_at = self.record.as_ref().map_or_else(now, |record| record.modified_at);
         self.calls.touched.clear();
+        self.calls.began = (now(), self.log.head);
         self.meter.begin_job();
 
         let run = Run {
             draft,
             state,
             backlog,
-            histories,
+            histories: self.bases.memory.of(call.request.principal.user()),
             presence: self.room.presence.everyone().into_iter().filter_map(|it| it.state).collect(),
             document_id: self.address.id.clone(),
-            modified_at,
+            modified_at: self.record.as_ref().map_or_else(now, |record| record.modified_at),
         };
         let running = spawn_blocking(move || {
+            let _span = info_span!(parent: &call.span, "draft").entered();
             let perform = std::panic::AssertUnwindSafe(|| run.perform(&call.request));
             let outcome = std::panic::catch_unwind(perform)
                 .unwrap_or_else(|_| Err(internal(call.request.name)));
@@ -165,10 +162,7 @@ impl DocumentActor {
         });
         ctx.spawn(running.into_actor(self).map(|ran, actor, ctx| match ran {
             Ok((call, Ok(outcome))) => actor.conclude(call, outcome, ctx),
-            Ok((call, Err(refusal))) => {
-                _ = call.reply.send(Err(refusal));
-                actor.next_call(ctx);
-            }
+            Ok((call, Err(refusal))) => actor.refuse(call, refusal, ctx),
             Err(_) => actor.next_call(ctx),
         }));
     }
@@ -183,101 +177,93 @@ impl DocumentActor {
         if !notes.is_measurement {
             self.calls.last_call = now();
         }
-        let Call { request: Request { principal, name, .. }, reply } = call;
-        let author =
-            Author { user: principal.user().clone(), agent: Some(principal.agent().clone()) };
-        let respond = move |actor: &mut Self, ctx: &mut Context<Self>| {
-            for (page, seen) in notes.seen {
-                actor.calls.memory.add(principal.user(), page, seen);
-            }
-            actor.save_bases_soon(ctx);
-            answer
-        };
-        let Some(Write { update, changes, summary, quota, receipt }) = write else {
+        let respond =
+            move |actor: &mut Self, Call { request, reply, .. }, ctx: &mut Context<Self>| {
+                actor.remember(request.principal.user(), notes.seen, ctx, move || {
+                    _ = reply.send(answer)
+                });
+            };
+        let Some(Write { update, changes, touched, summary, quota, receipt }) = write else {
             let is_news = |it: u64| self.record.as_ref().is_some_and(|record| record.bytes != it);
             if let Some(footprint) = footprint.filter(|footprint| is_news(footprint.bytes)) {
                 let effects = self.meter.effects(footprint);
-                self.submit_effects(effects, author, ctx);
+                self.submit_effects(effects, ctx);
             }
             if self.log.has_uncommitted() {
                 self.shared.committer.hurry();
             }
-            self.when_stored(ctx, move |actor, ctx| _ = reply.send(respond(actor, ctx)));
+            self.when_stored(ctx, move |actor, ctx| respond(actor, call, ctx));
             return self.next_call(ctx);
         };
 
+        let ((began, after), principal) = (self.calls.began, &call.request.principal);
+        let condition = Some(Condition {
+            after,
+            unchanged_pages: notes.expected.iter().map(|page| Touched::page(page)).collect(),
+            turn: (call.losses >= LOSSES_BEFORE_A_TURN)
+                .then(|| LONGEST_TURN.min(250 + 4 * (now() - began))),
+        });
         let measured = self.meter.effects(footprint.unwrap_or_default());
         let entry = NewEntry {
             update: update.bytes().clone(),
-            author: author.clone(),
-            operation: Some(Box::new(Operation { name, changes })),
-            effects: Some(Box::new(Effects { summary: Some(summary), quota, receipt, ..measured })),
+            author: Author {
+                user: principal.user().clone(),
+                agent: Some(principal.agent().clone()),
+            },
+            touched,
+            operation: Some(Box::new(Operation { name: call.request.name, changes })),
+            effects: Some(Box::new(Effects {
+                summary: Some(summary),
+                quota,
+                receipt,
+                condition,
+                ..measured
+            })),
         };
-        let before = self.record.clone();
+        let (before, span) = (self.record.clone(), info_span!(parent: &call.span, "commit"));
         self.submit(entry, ctx);
         self.shared.committer.hurry();
         self.when_stored(ctx, move |actor, ctx| {
-            if let Some(rejection) = actor.calls.rejection.take() {
-                _ = reply.send(Err(rejection.into()));
-                actor.take_back(before);
-            } else {
-                _ = reply.send(respond(actor, ctx));
-                if actor.apply_live(&update).is_err() {
-                    return actor.abandon(Denied::Restarting.into(), ctx);
-                }
-                actor.room.broadcast(None, update.bytes());
+            drop(span);
+            if let Some(rejected) = actor.calls.rejection.take() {
+                actor.take_back(before, ctx);
+                return actor.handle_rejection(call, rejected, ctx);
             }
-            actor.correct_summary(author, ctx);
+            respond(actor, call, ctx);
+            if actor.apply_live(&update).is_err() {
+                return actor.abandon(Denied::Restarting.into(), ctx);
+            }
+            actor.room.broadcast(None, update.bytes());
+            actor.correct_summary(ctx);
             actor.next_call(ctx);
         });
     }
 
+    fn handle_rejection(&mut self, call: Call, rejected: Rejected, ctx: &mut Context<Self>) {
+        match rejected {
+            Rejected::OverQuota => self.refuse(call, Denied::OverQuota.into(), ctx),
+            Rejected::KeyTaken => self.refuse(call, Denied::KeyInUse.into(), ctx),
+            Rejected::Gone => self.refuse(call, Denied::Restarting.into(), ctx),
+            Rejected::Raced => {
+                METRICS.lost_races.inc();
+                // With a turn it would have won by now, so it is another pod's turn.
+                let pause = fastrand::u64(
+                    ..=4 * u64::from(call.losses.saturating_sub(LOSSES_BEFORE_A_TURN).min(8)),
+                );
+                self.calls.queue.push_front(Call { losses: call.losses + 1, ..call });
+                ctx.run_later(Duration::from_millis(pause), Self::next_call);
+            }
+        }
+    }
+
     /// Forgets a write that the store turned down. `before` is the record without it.
-    fn take_back(&mut self, before: Option<Record>) {
+    fn take_back(&mut self, before: Option<Record>, ctx: &mut Context<Self>) {
         let typed_at =
             self.record.as_ref().map(|it| it.modified_at).filter(|_| self.calls.has_backlog());
         self.record =
             before.map(|it| Record { modified_at: typed_at.unwrap_or(it.modified_at), ..it });
         (self.calls.draft, self.calls.backlog) = (None, None);
         self.meter.forget();
-    }
-
-    /// An editor may have renamed the document, or changed its pages, while a tool was at work.
-    fn correct_summary(&mut self, author: Author, ctx: &mut Context<Self>) {
-        let summary = summarise(&self.live.read());
-        if self.record.as_ref().is_some_and(|record| record.summary != summary) {
-            self.submit_effects(
-                Effects { summary: Some(summary), ..Effects::default() },
-                author,
-                ctx,
-            );
-        }
-    }
-
-    fn submit_effects(&mut self, effects: Effects, author: Author, ctx: &mut Context<Self>) {
-        let effects = Some(Box::new(effects));
-        self.submit(NewEntry { update: Bytes::new(), author, operation: None, effects }, ctx);
-    }
-
-    fn save_bases_soon(&mut self, ctx: &mut Context<Self>) {
-        let Some(key) = self.record.as_ref().map(|record| record.key) else { return };
-        if !self.calls.memory.has_unsaved() || std::mem::replace(&mut self.calls.is_saving, true) {
-            return;
-        }
-        ctx.run_later(SAVE_DELAY, move |actor, ctx| {
-            let (store, unsaved) = (actor.shared.store.clone(), actor.calls.memory.take_unsaved());
-            let mut saved = std::mem::take(&mut actor.calls.saved_blocks);
-            let saving = async move {
-                let (rows, saved) =
-                    spawn_blocking(move || (saved.encode(unsaved, now()), saved)).await.ok()?;
-                store.save_bases(key, rows).await.map_err(Denied::from_store).ok().map(|()| saved)
-            };
-            ctx.spawn(saving.into_actor(actor).map(|saved, actor, ctx| {
-                (actor.calls.saved_blocks, actor.calls.is_saving) =
-                    (saved.unwrap_or_default(), false);
-                actor.save_bases_soon(ctx);
-                actor.stop_if_closed(ctx);
-            }));
-        });
+        self.correct_summary(ctx);
     }
 }

@@ -10,7 +10,7 @@ use remora_document::metadata;
 use remora_document::pages::Surface;
 use remora_store::{
     Author, DocumentKey, Effects, Entry, Log, Operation, Position, Record, Rejected, Sharing,
-    Summary, now,
+    Summary, Touched, now,
 };
 use yrs::{ReadTxn, StateVector};
 
@@ -30,8 +30,8 @@ type Release = Box<dyn FnOnce(&mut DocumentActor, &mut Context<DocumentActor>)>;
 pub struct State {
     submitted: u64,
     committed: u64,
-    /// The position of the last entry that is both stored and in the live replica.
-    head: Position,
+    /// Every entry up to here is both stored and in the live replica.
+    pub head: Position,
     /// What waits, each for this many entries to be committed.
     held: VecDeque<(u64, Release)>,
     checkpoint_bytes: usize,
@@ -53,6 +53,10 @@ impl State {
         self.checkpoint_bytes + self.replay_cost
     }
 
+    pub fn note_size(&mut self, update: &[u8]) {
+        self.replay_cost += update.len() + ENTRY_OVERHEAD;
+    }
+
     pub fn has_uncommitted(&self) -> bool {
         self.committed < self.submitted
     }
@@ -66,6 +70,7 @@ impl State {
 pub struct NewEntry {
     pub update: Bytes,
     pub author: Author,
+    pub touched: Touched,
     pub operation: Option<Box<Operation>>,
     /// A summary in them need not be new.
     pub effects: Option<Box<Effects>>,
@@ -80,7 +85,7 @@ pub fn summarise(txn: &impl ReadTxn) -> Summary {
 impl DocumentActor {
     /// Queues an entry for the next commit. A document's first entry creates it.
     pub(super) fn submit(&mut self, entry: NewEntry, ctx: &mut Context<Self>) {
-        let NewEntry { update, author, operation, mut effects } = entry;
+        let NewEntry { update, author, touched, operation, mut effects } = entry;
         let (at, is_first) = (now(), self.record.is_none());
         let record = self.record.get_or_insert_with(|| {
             let record = Record {
@@ -101,14 +106,37 @@ impl DocumentActor {
         }
         if !update.is_empty() {
             record.modified_at = at;
-            self.log.replay_cost += update.len() + ENTRY_OVERHEAD;
+            self.log.note_size(&update);
         }
 
         self.log.submitted += 1;
-        let entry = Entry { key: record.key, update, author, at, operation, effects };
+        let entry = Entry { key: record.key, update, author, at, touched, operation, effects };
+        self.usage.key.get_or_init(|| entry.key);
         self.shared.committer.submit(entry, ctx.address());
         if is_first {
             self.review_members();
+        }
+    }
+
+    pub(super) fn submit_effects(&mut self, effects: Effects, ctx: &mut Context<Self>) {
+        let (author, effects) = (Author { user: "".into(), agent: None }, Some(Box::new(effects)));
+        self.submit(
+            NewEntry {
+                update: Bytes::new(),
+                author,
+                touched: Touched::default(),
+                operation: None,
+                effects,
+            },
+            ctx,
+        );
+    }
+
+    /// Makes the catalogue agree with the live replica.
+    pub(super) fn correct_summary(&mut self, ctx: &mut Context<Self>) {
+        let summary = summarise(&self.live.read());
+        if self.record.as_ref().is_some_and(|record| record.summary != summary) {
+            self.submit_effects(Effects { summary: Some(summary), ..Effects::default() }, ctx);
         }
     }
 
@@ -160,7 +188,8 @@ impl DocumentActor {
 #[rtype("()")]
 pub struct Committed {
     pub entries: u64,
-    pub head: Position,
+    /// Those that have an update.
+    pub stored: Vec<(Position, Bytes)>,
     pub rejected: Option<Rejected>,
 }
 
@@ -169,24 +198,22 @@ impl Handler<Committed> for DocumentActor {
 
     fn handle(
         &mut self,
-        Committed { entries, head, rejected }: Committed,
+        Committed { entries, stored, rejected }: Committed,
         ctx: &mut Context<Self>,
     ) {
         // Only a tool's entry has guards, and there is never more than one under way.
-        match rejected {
-            Some(Rejected::OverQuota) => self.calls.rejection = Some(Denied::OverQuota),
-            Some(Rejected::KeyTaken) => self.calls.rejection = Some(Denied::KeyInUse),
+        if rejected == Some(Rejected::Gone) {
             // The document was deleted or created behind our back. Loading it again tells which.
-            Some(Rejected::Gone) => return self.abandon(Denied::Restarting.into(), ctx),
-            None => {}
+            return self.abandon(Denied::Restarting.into(), ctx);
         }
+        self.calls.rejection = rejected;
         self.log.committed += entries;
         let committed = self.log.committed;
         while let Some((_, release)) = self.log.held.pop_front_if(|(after, _)| *after <= committed)
         {
             release(self, ctx);
         }
-        self.log.head = self.log.head.max(head);
+        self.note_positions(stored, ctx);
         self.flush_soon(ctx);
 
         let is_due = self.log.replay_cost > REPLAY_WHILE_OPEN.max(self.log.checkpoint_bytes);

@@ -110,7 +110,7 @@ impl Handler<Measure> for DocumentActor {
         });
         let (principal, need) = (Arc::new(Meter("".into())), Need::Existing(Level::View));
         let request = Request { principal, need, name: "measure", job, receipt: None };
-        self.handle(Call { request, reply }, ctx);
+        self.handle(Call::new(request, reply), ctx);
     }
 }
 

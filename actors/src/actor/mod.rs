@@ -4,8 +4,10 @@
 //! the next caller loads the document again from the log, which never holds a bad update.
 
 mod calls;
+mod cluster;
 mod log;
 mod meter;
+mod recall;
 mod run;
 mod sockets;
 
@@ -16,13 +18,15 @@ use actix::prelude::*;
 use remora_document::Replica;
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
-use remora_store::{Address, Level, Loaded, Log, Receipt, Record, now};
+use remora_store::{Address, Level, Loaded, Log, Position, Receipt, Record, now};
 
 pub use calls::Call;
+pub use cluster::Polled;
 pub use log::Committed;
 pub use meter::Measure;
-pub use sockets::{Join, Leave, Receive, Renew};
+pub use sockets::{Drain, Join, Leave, Receive, Renew};
 
+use crate::bus::Notice;
 use crate::registry::{Shared, Usage};
 use crate::room::Room;
 use crate::{Denied, Need, Principal};
@@ -40,14 +44,30 @@ pub struct DocumentActor {
     room: Room,
     sockets: sockets::State,
     calls: calls::State,
+    bases: recall::State,
     meter: meter::State,
+    cluster: cluster::State,
 }
 
 impl DocumentActor {
     pub fn new(address: Address, shared: Arc<Shared>, usage: Arc<Usage>) -> Self {
-        let (live, log, sockets, calls, meter) = Default::default();
+        let (live, log, sockets, calls, bases, meter, cluster) = Default::default();
         let (closed, record, room) = (None, None, Room::new());
-        Self { address, shared, usage, closed, record, live, log, room, sockets, calls, meter }
+        Self {
+            address,
+            shared,
+            usage,
+            closed,
+            record,
+            live,
+            log,
+            room,
+            sockets,
+            calls,
+            bases,
+            meter,
+            cluster,
+        }
     }
 
     /// The caller's level, if it meets `need`.
@@ -67,7 +87,7 @@ impl DocumentActor {
 
     /// Whether nothing is under way, so that stopping would lose nothing.
     fn is_settled(&self) -> bool {
-        self.log.is_settled() && self.calls.is_settled()
+        self.log.is_settled() && self.calls.is_settled() && !self.bases.is_saving
     }
 
     /// Called whenever work finishes, in case a shutdown is waiting for it.
@@ -88,11 +108,16 @@ impl Actor for DocumentActor {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
+        self.shared
+            .bus
+            .iter()
+            .for_each(|bus| bus.listen(&self.address, ctx.address().downgrade().recipient()));
         let loading = load(self.shared.clone(), self.address.clone()).into_actor(self);
         ctx.wait(loading.map(|loaded, actor, _| match loaded {
             Ok(None) => {}
             Ok(Some((record, live, log))) => {
                 actor.usage.stored_bytes.store(log.stored_bytes(), Relaxed);
+                actor.usage.key.get_or_init(|| record.key);
                 actor.meter = meter::State::after_loading();
                 (actor.record, actor.live, actor.log) = (Some(record), live, log);
             }
@@ -108,6 +133,8 @@ impl Actor for DocumentActor {
 impl Drop for DocumentActor {
     fn drop(&mut self) {
         self.room.close(&self.closed.take().unwrap_or_else(|| Denied::Restarting.into()));
+        self.tell_changes();
+        self.shared.bus.iter().for_each(|bus| bus.stop_listening(&self.address));
         // A successor must not load before the entries on their way have arrived.
         let (shared, address, usage) =
             (self.shared.clone(), self.address.clone(), self.usage.clone());
@@ -119,7 +146,7 @@ async fn load(
     shared: Arc<Shared>,
     address: Address,
 ) -> Result<Option<(Record, Replica, log::State)>, Refusal> {
-    match shared.store.load(&address).await.map_err(Denied::from_store)? {
+    match shared.store.load(&address, Position::default()).await.map_err(Denied::from_store)? {
         Loaded::Unknown => Ok(None),
         Loaded::Deleted => Err(Denied::Deleted(address.id).into()),
         Loaded::Found(record, log) => {
@@ -151,10 +178,16 @@ fn rebuild(log: Log) -> Result<Replica, Refusal> {
 pub struct Admit(pub Arc<dyn Principal>, pub Need);
 
 impl Handler<Admit> for DocumentActor {
-    type Result = Result<Level, Refusal>;
+    type Result = ResponseActFuture<Self, Result<Level, Refusal>>;
 
     fn handle(&mut self, Admit(principal, need): Admit, _: &mut Context<Self>) -> Self::Result {
-        self.admit(&*principal, need)
+        match self.admit(&*principal, need) {
+            Ok(level) if self.record.is_some() => Box::pin(fut::ready(Ok(level))),
+            // Another pod may have created it, or shared it, a moment ago.
+            _ => Box::pin(self.catch_up().map(move |caught_up, actor, _| {
+                caught_up.and_then(|()| actor.admit(&*principal, need))
+            })),
+        }
     }
 }
 
@@ -182,6 +215,7 @@ impl Handler<Delete> for DocumentActor {
         };
         AtomicResponse::new(Box::pin(deleting.into_actor(self).map(|deleted, actor, ctx| {
             if deleted.is_ok() {
+                actor.tell(Notice { is_summons: true, ..Notice::default() });
                 actor.shared.unregister(&actor.address, &actor.usage);
                 actor.abandon(Denied::Deleted(actor.address.id.clone()).into(), ctx);
             }
@@ -201,7 +235,10 @@ impl Handler<Sweep> for DocumentActor {
     type Result = ();
 
     fn handle(&mut self, Sweep { unload }: Sweep, ctx: &mut Context<Self>) {
-        self.room.presence.forget_old_departures();
+        self.room.presence.expire();
+        self.remind(false);
+        self.flush_soon(ctx);
+        self.bases.memory.forget_expired(now());
         self.sockets.forget_sync_reply();
         self.calls.sweep(now());
         self.measure_if_due(unload, ctx);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use remora_document::{Draft, Footprint};
+use remora_document::{Change, Draft, Footprint};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
-use remora_store::{BaseSource, Millis, Receipt, Summary, now};
+use remora_store::{BaseSource, Millis, Receipt, Summary, Touched, now};
 use serde_json::Value;
 
 use super::log::summarise;
@@ -40,6 +40,7 @@ pub struct Outcome {
 pub struct Write {
     pub update: Update,
     pub changes: String,
+    pub touched: Touched,
     pub summary: Summary,
     /// The quota, if the write makes the document grow.
     pub quota: Option<u64>,
@@ -82,6 +83,9 @@ impl Run {
             Some((edited, summary)) => Some(Write {
                 update: Update::check(edited.update.into())?,
                 changes: serde_json::to_string(&edited.changes).map_err(internal)?,
+                touched: Touched::of(edited.changes.iter().filter_map(|it| {
+                    if let Change::Prose { page, .. } = it { Some(&**page) } else { None }
+                })),
                 summary,
                 quota: growth.and(limits.quota),
                 receipt: request

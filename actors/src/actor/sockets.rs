@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use bytes::Bytes;
+use remora_document::pages::prose_page_id;
 use remora_document::{Applied, ApplyError, Draft, metadata};
 use remora_protocol::guard::Update;
 use remora_protocol::{DocumentMessage, Outgoing, Refusal};
-use remora_store::{Author, Effects, Level, now};
+use remora_store::{Author, Effects, Level, Touched, now};
 use tokio::sync::OwnedSemaphorePermit;
 use yrs::StateVector;
 
@@ -49,7 +50,7 @@ impl DocumentActor {
     /// Sends what is waiting, now or as soon as the room has rested.
     pub(super) fn flush_soon(&mut self, ctx: &mut Context<Self>) {
         let delay = match (self.room.has_updates(), self.room.rest()) {
-            (true, None) => return self.room.flush(),
+            (true, None) => return self.flush(),
             (true, Some(rest)) => rest,
             (false, _) if !self.room.presence.has_changes() || self.log.has_uncommitted() => return,
             (false, rest) => rest.unwrap_or_default().max(PRESENCE_DELAY),
@@ -57,9 +58,14 @@ impl DocumentActor {
         if !std::mem::replace(&mut self.sockets.is_flush_due, true) {
             ctx.run_later(delay, |actor, _| {
                 actor.sockets.is_flush_due = false;
-                actor.room.flush();
+                actor.flush();
             });
         }
+    }
+
+    fn flush(&mut self) {
+        self.tell_changes();
+        self.room.flush();
     }
 
     /// Works out every member's level again, and closes those who have none.
@@ -156,7 +162,16 @@ impl DocumentActor {
         let blobs = self.meter.note(&update);
         let effects = (summary.is_some() || !blobs.is_empty())
             .then(|| Effects { summary, blobs, ..Effects::default() }.into());
-        self.submit(NewEntry { update: update.clone(), author, operation: None, effects }, ctx);
+        // An update that waits for others may turn out to be on any page.
+        let touched = if applied.roots.is_empty() {
+            Touched::SEVERAL
+        } else {
+            Touched::of(applied.roots.iter().filter_map(|it| prose_page_id(it)))
+        };
+        self.submit(
+            NewEntry { update: update.clone(), author, touched, operation: None, effects },
+            ctx,
+        );
         self.when_stored(ctx, move |actor, _| actor.room.broadcast(from, &update));
     }
 }
@@ -251,5 +266,23 @@ impl Handler<Leave> for DocumentActor {
     fn handle(&mut self, Leave(id): Leave, ctx: &mut Context<Self>) {
         self.room.remove(id);
         self.flush_soon(ctx);
+    }
+}
+
+/// Closes each socket as retryable, at some moment within this time.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Drain(pub Duration);
+
+impl Handler<Drain> for DocumentActor {
+    type Result = ();
+
+    fn handle(&mut self, Drain(period): Drain, ctx: &mut Context<Self>) {
+        for id in self.room.members().iter().map(|member| member.id) {
+            ctx.run_later(period.mul_f64(fastrand::f64()), move |actor, ctx| {
+                actor.room.expel(id, &Denied::Restarting.into());
+                actor.flush_soon(ctx);
+            });
+        }
     }
 }

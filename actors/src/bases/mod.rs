@@ -1,14 +1,12 @@
 //! The versions of a document's pages that each caller has seen, which its writes are merged from.
-//!
-//! They are kept in memory and saved behind the calls, so that a read never waits for them.
 
 mod stored;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use remora_document::prose::{Basis, Page};
 use remora_store::{BaseSource, Bases, Millis};
 
-pub use stored::{SavedBlocks, Unsaved, decode};
+pub use stored::{SavedBlocks, Unsaved};
 
 /// How many of other people's changes, each shown by a read, a write is kept from undoing.
 const MOST_NEWS: usize = 4;
@@ -86,8 +84,8 @@ fn is_offered(seen: &Seen) -> bool {
 #[derive(Default)]
 pub struct Memory {
     callers: HashMap<String, Histories>,
-    /// The callers whose stored bases have been read. Only writes need those.
-    recalled: HashSet<String>,
+    /// The number of the last stored base that has been read, for callers whose bases have been.
+    recalled: HashMap<String, i64>,
     unsaved: Vec<Unsaved>,
 }
 
@@ -96,14 +94,16 @@ impl Memory {
         self.callers.get(caller).cloned().unwrap_or_default()
     }
 
-    pub fn has_recalled(&self, caller: &str) -> bool {
-        self.recalled.contains(caller)
+    pub fn recalled(&self, caller: &str) -> Option<i64> {
+        self.recalled.get(caller).copied()
     }
 
-    /// Puts a caller's stored bases before those that it has gathered since the document loaded.
-    pub fn recall(&mut self, caller: &str, stored: Vec<(String, Seen)>) {
+    /// Adds a caller's stored bases, up to the number `last`. The first time, they go before those
+    /// that it has gathered since the document loaded.
+    pub fn recall(&mut self, caller: &str, last: i64, stored: Vec<(String, Seen)>) {
+        let is_first = self.recalled.insert(caller.to_owned(), last).is_none();
         let histories = self.callers.entry(caller.to_owned()).or_default();
-        let recent = std::mem::take(histories);
+        let recent = if is_first { std::mem::take(histories) } else { Histories::default() };
         let is_older = |(page, seen): &(String, Seen)| {
             recent.get(page).and_then(|history| history.0.first()).is_none_or(|it| seen.at < it.at)
         };
@@ -114,7 +114,6 @@ impl Memory {
         for (page, seen) in older.into_iter().chain(recent) {
             histories.entry(page).or_default().add(seen);
         }
-        self.recalled.insert(caller.to_owned());
     }
 
     pub fn add(&mut self, caller: &str, page: String, seen: Seen) {
@@ -150,5 +149,6 @@ impl Memory {
             histories.retain(|_, history| history.unexpired(now).next().is_some());
         }
         self.callers.retain(|_, histories| !histories.is_empty());
+        self.recalled.retain(|caller, last| *last == 0 || self.callers.contains_key(caller));
     }
 }

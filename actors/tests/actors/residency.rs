@@ -6,7 +6,7 @@ use crate::support::{Relay, until};
 
 #[tokio::test]
 async fn a_document_that_was_unloaded_comes_back_from_its_checkpoint_and_log() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     let mira = relay.join("d").await.unwrap();
     for _ in 0..1000 {
         mira.type_in("k").await;
@@ -25,7 +25,7 @@ async fn a_document_that_was_unloaded_comes_back_from_its_checkpoint_and_log() {
 
 #[tokio::test]
 async fn over_the_memory_budget_unused_documents_go_and_open_ones_stay() {
-    let relay = Relay::with(Duration::from_hours(1), 1);
+    let relay = Relay::with(Duration::from_hours(1), 1).await;
     let mira = relay.join("open").await.unwrap();
     mira.type_in("here").await;
     relay.write("unused", "Words").await.unwrap();
@@ -36,7 +36,7 @@ async fn over_the_memory_budget_unused_documents_go_and_open_ones_stay() {
 
 #[tokio::test]
 async fn failed_loads_abandoned_joins_and_tool_calls_leave_nothing_resident() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     for cycle in 0..300 {
         relay.write(&format!("written{cycle}"), "Words").await.unwrap();
         _ = relay.join(&format!("abandoned{cycle}")).now_or_never();

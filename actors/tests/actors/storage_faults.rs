@@ -15,7 +15,7 @@ const FAIL_COMMITS: &str =
 
 #[tokio::test]
 async fn nobody_sees_an_edit_or_hears_of_a_write_until_it_is_stored() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     let (mira, ana) = (relay.join("d").await.unwrap(), relay.join("d").await.unwrap());
     relay.sql("BEGIN IMMEDIATE");
     mira.type_in("hello").await;
@@ -30,7 +30,7 @@ async fn nobody_sees_an_edit_or_hears_of_a_write_until_it_is_stored() {
 
 #[tokio::test]
 async fn a_newcomer_during_a_slow_save_sees_the_edit_of_someone_who_has_left() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     let mira = relay.join("d").await.unwrap();
     relay.sql("BEGIN IMMEDIATE");
     mira.type_in("last words").await;
@@ -44,7 +44,7 @@ async fn a_newcomer_during_a_slow_save_sees_the_edit_of_someone_who_has_left() {
 
 #[tokio::test]
 async fn a_save_that_fails_after_the_last_editor_left_is_retried_before_unloading() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     relay.sql(FAIL_COMMITS);
     relay.join("d").await.unwrap().type_in("kept").await;
     assert!(timeout(A_WHILE, relay.unloaded()).await.is_err());
@@ -56,7 +56,7 @@ async fn a_save_that_fails_after_the_last_editor_left_is_retried_before_unloadin
 
 #[tokio::test]
 async fn a_sender_that_outruns_the_disk_is_slowed_and_loses_nothing() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     let (mira, ana) = (relay.join("d").await.unwrap(), relay.join("d").await.unwrap());
     let paste = "x".repeat(100_000);
     relay.sql("BEGIN IMMEDIATE");
@@ -74,7 +74,7 @@ async fn a_sender_that_outruns_the_disk_is_slowed_and_loses_nothing() {
 
 #[tokio::test]
 async fn a_failed_load_is_a_retryable_refusal_and_never_an_empty_document() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     relay.write("d", "Precious").await.unwrap();
     relay.unloaded().await;
     relay.sql("ALTER TABLE checkpoints RENAME TO away");
@@ -87,7 +87,7 @@ async fn a_failed_load_is_a_retryable_refusal_and_never_an_empty_document() {
 
 #[tokio::test]
 async fn a_document_deleted_while_a_save_is_in_flight_stays_deleted() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     let mira = relay.join("d").await.unwrap();
     relay.sql("BEGIN IMMEDIATE");
     mira.type_in("doomed").await;
@@ -104,7 +104,7 @@ async fn a_document_deleted_while_a_save_is_in_flight_stays_deleted() {
 
 #[tokio::test]
 async fn a_tool_that_panics_halfway_leaves_no_trace() {
-    let relay = Relay::start();
+    let relay = Relay::start().await;
     let mira = relay.join("d").await.unwrap();
     relay.write("d", "Before").await.unwrap();
 

@@ -11,7 +11,7 @@ use remora_actors::{
 use remora_document::prose::{Content, Format};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Dialect, DocumentMessage, Incoming, Refusal};
-use remora_store::{Address, Level, Sharing, Sqlite};
+use remora_store::{Address, Database, Level, Sharing};
 use rusqlite::Connection;
 use tempfile::TempDir;
 use yrs::updates::decoder::Decode;
@@ -65,15 +65,17 @@ pub struct Relay {
 
 impl Relay {
     /// A relay that unloads whatever it can, as soon as it can.
-    pub fn start() -> Self {
-        Self::with(Duration::ZERO, usize::MAX)
+    pub async fn start() -> Self {
+        Self::with(Duration::ZERO, usize::MAX).await
     }
 
-    pub fn with(unload_after: Duration, memory_budget: usize) -> Self {
+    pub async fn with(unload_after: Duration, memory_budget: usize) -> Self {
         let directory = TempDir::new().unwrap();
         let path = directory.path().join("remora.db");
         let settings = Settings { unload_after, memory_budget, history: Duration::from_hours(1) };
-        let registry = Registry::start(Arc::new(Sqlite::open(&path).unwrap()), settings).unwrap();
+        let registry =
+            Registry::start(Arc::new(Database::sqlite(&path).await.unwrap()), None, settings)
+                .unwrap();
         Self { registry, database: Connection::open(path).unwrap(), _directory: directory }
     }
 

@@ -27,17 +27,18 @@ pub async fn once(
         Receipt { key, request: Sha256::digest(request.to_string()).into(), answer: String::new() };
 
     let _claim = Claim::new(services, &receipt.key)?;
-    if let Some(first) = services.store.receipt(&receipt.key).await.map_err(Denied::from_store)? {
-        if first.request != receipt.request {
-            let message =
-                "That idempotencyKey was used for another request; use a new key for each.";
-            return Err(Refusal::new(Code::IdempotencyConflict, message));
-        }
-        return serde_json::from_str(&first.answer).map_err(Denied::from_store)?;
+    if let Some(first) = first_answer(services, &receipt).await? {
+        return first;
     }
     let answer = operation
         .run(arguments, Context { receipt: Some(receipt.clone()), ..context.clone() })
         .await;
+    // The same call may have landed on another pod meanwhile, and be why this one has failed.
+    if answer.is_err()
+        && let Some(first) = first_answer(services, &receipt).await?
+    {
+        return first;
+    }
     // A write has committed its receipt already. This is for calls that wrote nothing.
     if answer.as_ref().err().is_none_or(|refusal| refusal.code.is_about_the_request()) {
         _ = services
@@ -47,6 +48,21 @@ pub async fn once(
             .map_err(Denied::from_store);
     }
     answer
+}
+
+async fn first_answer(
+    services: &Services,
+    receipt: &Receipt,
+) -> Result<Option<Result<Value, Refusal>>, Refusal> {
+    let first = services.store.receipt(&receipt.key).await.map_err(Denied::from_store)?;
+    if first.as_ref().is_some_and(|first| first.request != receipt.request) {
+        let message = "That idempotencyKey was used for another request; use a new key for each.";
+        return Err(Refusal::new(Code::IdempotencyConflict, message));
+    }
+    Ok(first
+        .map(|first| serde_json::from_str(&first.answer))
+        .transpose()
+        .map_err(Denied::from_store)?)
 }
 
 fn check(key: &Value) -> Result<String, Refusal> {

@@ -5,7 +5,10 @@ mod idempotency;
 mod info;
 mod schema;
 
+use std::time::Instant;
+
 use futures_util::future::BoxFuture;
+use remora_actors::metrics::METRICS;
 use remora_actors::{Job, Need, Session};
 use remora_document::Fixes;
 use remora_protocol::{Code, Refusal};
@@ -14,6 +17,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use tracing::field::Empty;
+use tracing::{Instrument, info_span};
 
 pub use info::{Effect, Group, Info};
 use schema::DOCUMENT_ID;
@@ -106,11 +111,28 @@ impl Definition {
     /// Runs the operation with arguments as a client sent them.
     pub async fn call(
         &'static self,
+        arguments: Map<String, Value>,
+        context: Context,
+    ) -> Result<Value, Refusal> {
+        let (since, span) =
+            (Instant::now(), info_span!("tool", tool = self.info.name, outcome = Empty));
+        let result = self.admit_and_run(arguments, context).instrument(span.clone()).await;
+        let outcome =
+            result.as_ref().map_or_else(|refusal| refusal.code.to_string(), |_| "ok".into());
+        span.record("outcome", &outcome);
+        let tool = ("tool", self.info.name.to_owned());
+        METRICS.tool_calls.get_or_create(&vec![tool.clone(), ("outcome", outcome)]).inc();
+        METRICS.tool_seconds.get_or_create(&vec![tool]).observe(since.elapsed().as_secs_f64());
+        result
+    }
+
+    async fn admit_and_run(
+        &'static self,
         mut arguments: Map<String, Value>,
         context: Context,
     ) -> Result<Value, Refusal> {
         let buckets = context.services.rates.of(&context.caller.workspace);
-        if self.info.is_read() { &buckets.reads } else { &buckets.writes }.take()?;
+        if self.info.is_read() { &buckets.reads } else { &buckets.writes }.take().await?;
         let ignored = self.coerce(&mut arguments)?;
         let mut result =
             match arguments.shift_remove(IDEMPOTENCY_KEY).filter(|_| !self.info.is_read()) {

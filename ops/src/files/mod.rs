@@ -2,6 +2,7 @@
 
 mod add;
 mod source;
+mod transfer;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -14,6 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use add::AddFile;
+pub use transfer::Transfer;
 
 use crate::documents::Source;
 use crate::{Context, Effect, Group, Info, Operation};
@@ -87,7 +89,7 @@ impl Operation for ListFiles {
 }
 
 /// Fetch one of a document's files, of up to 1 MiB. An image comes as an image, and any other file
-/// as base64.
+/// as base64. Where files are in a bucket, those and larger ones come as a url.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetFile {
@@ -99,7 +101,7 @@ pub struct GetFile {
     id: Option<String>,
     /// The same as blobRef.
     hash: Option<String>,
-    /// Return an image as base64 too.
+    /// Return base64, also for an image or from a bucket.
     #[serde(default)]
     raw: bool,
 }
@@ -118,6 +120,19 @@ impl Operation for GetFile {
             .await?
             .filter(|_| is_named == true)
             .ok_or_else(|| source::not_found(hash))?;
+        let is_picture = !self.raw && PICTURES.contains(&&*blob.mime_type);
+        let mut result =
+            json!({ "blobRef": hash, "mimeType": blob.mime_type, "sizeBytes": blob.size });
+        let (objects, [.., lifetime]) =
+            (&context.services.files.blobs.objects, context.services.files.lifetimes);
+        if objects.can_sign() && (blob.size > LARGEST_INLINE || !(is_picture || self.raw)) {
+            let url =
+                objects.sign(&blob.object, false, lifetime).await.map_err(Denied::from_store)?;
+            (result["transport"], result["url"]) = ("url".into(), url.as_str().into());
+            result["expiresAtMs"] = (remora_store::now() + lifetime.as_millis() as i64).into();
+            result["note"] = "Fetch the url with no token, before it expires.".into();
+            return Ok(result);
+        }
         if blob.size > LARGEST_INLINE {
             let message = format!(
                 "The file has {} bytes, over the 1 MiB that a result holds; open it in an editor.",
@@ -125,9 +140,7 @@ impl Operation for GetFile {
             );
             return Err(Refusal::new(Code::FileTooLargeForInline, message));
         }
-        let transport =
-            if !self.raw && PICTURES.contains(&&*blob.mime_type) { AS_IMAGE } else { "inline" };
-        let mut result = json!({ "blobRef": hash, "mimeType": blob.mime_type, "sizeBytes": blob.size, "transport": transport });
+        result["transport"] = if is_picture { AS_IMAGE } else { "inline" }.into();
         result["base64"] = base64_of(&context, &blob).await?.into();
         Ok(result)
     }
@@ -150,7 +163,7 @@ impl Operation for GetStorage {
         Ok(json!({
             "usedBytes": used.total(), "docBytes": used.document_bytes, "blobBytes": used.blob_bytes,
             "quotaBytes": limits.quota, "maxBlobBytes": services.files.max_bytes, "maxDocBytes": limits.document,
-            "backend": "filesystem",
+            "backend": if services.files.blobs.objects.can_sign() { "s3" } else { "filesystem" },
         }))
     }
 }

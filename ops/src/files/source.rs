@@ -84,26 +84,29 @@ impl FileSource {
             files.client.get(url, &headers, files.max_bytes).await.map_err(unfetched)?;
         let (mut upload, room) = begin(context).await?;
         while let Some(piece) = download.piece().await.map_err(unfetched)? {
-            check_room(upload.size + piece.len() as u64, room)?;
+            check_size(context, upload.size + piece.len() as u64, room)?;
             upload.write(piece).await.map_err(Denied::from_store)?;
         }
         Ok((upload, download.content_type()))
     }
 
-    /// A type that a browser would run is never recorded.
     fn mime_type(&self, said: Option<&str>, name: &str) -> String {
-        let given = self.mime_type.as_deref().or(said.filter(|it| *it != UNKNOWN_TYPE));
-        let parsed = given
-            .map_or_else(|| mime_guess::from_path(name).first(), |given| given.trim().parse().ok());
-        let is_inert = |kind: &String| {
-            let (_, subtype) = kind.split_once('/').unwrap_or_default();
-            !["html", "xml", "xhtml+xml"].contains(&subtype) && !subtype.ends_with("script")
-        };
-        parsed
-            .map(|it| it.essence_str().to_owned())
-            .filter(is_inert)
-            .unwrap_or_else(|| UNKNOWN_TYPE.into())
+        inert_type(self.mime_type.as_deref().or(said.filter(|it| *it != UNKNOWN_TYPE)), name)
     }
+}
+
+/// A type that a browser would run is never recorded.
+pub fn inert_type(given: Option<&str>, name: &str) -> String {
+    let parsed = given
+        .map_or_else(|| mime_guess::from_path(name).first(), |given| given.trim().parse().ok());
+    let is_inert = |kind: &String| {
+        let (_, subtype) = kind.split_once('/').unwrap_or_default();
+        !["html", "xml", "xhtml+xml"].contains(&subtype) && !subtype.ends_with("script")
+    };
+    parsed
+        .map(|it| it.essence_str().to_owned())
+        .filter(is_inert)
+        .unwrap_or_else(|| UNKNOWN_TYPE.into())
 }
 
 async fn decode<'a>(context: &'a Context, text: &str) -> Result<Upload<'a>, Refusal> {
@@ -113,28 +116,31 @@ async fn decode<'a>(context: &'a Context, text: &str) -> Result<Upload<'a>, Refu
             "base64 must be standard and padded, with no blanks, and not empty.",
         )
     })?;
-    let limit = context.services.files.max_bytes;
-    if bytes.len() as u64 > limit {
-        return Err(unfetched(FetchError::TooLarge(limit)));
-    }
     let (mut upload, room) = begin(context).await?;
-    check_room(bytes.len() as u64, room)?;
+    check_size(context, bytes.len() as u64, room)?;
     upload.write(bytes.into()).await.map_err(Denied::from_store)?;
     Ok(upload)
 }
 
 /// A new file, and how much of the quota is left for it.
-async fn begin(Context { caller, services, .. }: &Context) -> Result<(Upload<'_>, u64), Denied> {
-    let room = match caller.limits().quota {
-        Some(quota) => quota.saturating_sub(
-            services.store.usage(&caller.workspace).await.map_err(Denied::from_store)?.total(),
-        ),
-        None => u64::MAX,
-    };
-    Ok((services.files.blobs.upload(&caller.workspace).await.map_err(Denied::from_store)?, room))
+pub async fn begin(context: &Context) -> Result<(Upload<'_>, u64), Denied> {
+    let (room, blobs) = (room(context).await?, &context.services.files.blobs);
+    Ok((blobs.upload(&context.caller.workspace).await.map_err(Denied::from_store)?, room))
 }
 
-fn check_room(size: u64, room: u64) -> Result<(), Refusal> {
+pub async fn room(Context { caller, services, .. }: &Context) -> Result<u64, Denied> {
+    let Some(quota) = caller.limits().quota else { return Ok(u64::MAX) };
+    Ok(quota.saturating_sub(
+        services.store.usage(&caller.workspace).await.map_err(Denied::from_store)?.total(),
+    ))
+}
+
+/// Refuses a file that is too large, or that the quota has no room for.
+pub fn check_size(context: &Context, size: u64, room: u64) -> Result<(), Refusal> {
+    let limit = context.services.files.max_bytes;
+    if size > limit {
+        return Err(unfetched(FetchError::TooLarge(limit)));
+    }
     let message =
         || format!("The workspace's quota has room for {room} more bytes; delete something first.");
     if size > room { Err(Refusal::new(Code::QuotaExceeded, message())) } else { Ok(()) }

@@ -1,13 +1,14 @@
 //! The HTTP routes of one listener.
 
+mod blobs;
 mod loopback;
 mod operator;
 
 use actix_cors::Cors;
 use actix_web::body::{BoxBody, MessageBody};
 use actix_web::dev::{RequestHead, ServiceFactory, ServiceRequest, ServiceResponse};
-use actix_web::http::StatusCode;
 use actix_web::http::header::{self, HeaderName};
+use actix_web::http::{ConnectionType, StatusCode};
 use actix_web::middleware::{Next, from_fn};
 use actix_web::{App, Error, HttpResponse, web};
 use serde_json::json;
@@ -33,6 +34,7 @@ pub fn routes(
     App::new()
         .configure(|routes| {
             operator::routes(routes, &listener);
+            blobs::routes(routes);
             if listener.serves_agents {
                 mcp::routes(routes);
             }
@@ -40,18 +42,23 @@ pub fn routes(
         .default_service(web::to(async || error(StatusCode::NOT_FOUND, "not found")))
         .app_data(web::Data::new(listener))
         .wrap(cors.expose_headers([header::WWW_AUTHENTICATE, header::RETRY_AFTER]))
-        .wrap(from_fn(guard_loopback))
+        .wrap(from_fn(guard))
 }
 
-async fn guard_loopback(
+async fn guard(
     listener: web::Data<Listener>,
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> Result<ServiceResponse<BoxBody>, Error> {
-    Ok(match refusal_of(&listener, request.head()) {
+    let mut response = match refusal_of(&listener, request.head()) {
         Some(reason) => request.into_response(error(StatusCode::FORBIDDEN, reason)),
         None => next.call(request).await?.map_into_boxed_body(),
-    })
+    };
+    // A balancer is then left with no idle connection that we could close just as it is used.
+    if listener.app.is_draining() {
+        response.response_mut().head_mut().set_connection_type(ConnectionType::Close);
+    }
+    Ok(response)
 }
 
 pub fn error(status: StatusCode, error: &str) -> HttpResponse {

@@ -2,6 +2,7 @@
 
 use actix_web::http::StatusCode;
 use actix_web::{HttpRequest, HttpResponse, web};
+use remora_actors::metrics::{self, METRICS};
 use remora_auth::{RevocationList, is_same_secret};
 use remora_protocol::DOCUSHARK_VERSION;
 use serde_json::json;
@@ -12,10 +13,29 @@ use crate::app::Listener;
 pub fn routes(routes: &mut web::ServiceConfig, listener: &Listener) {
     routes
         .route("/health", web::route().to(async || "OK"))
+        .route("/ready", web::route().to(ready))
+        .route("/metrics", web::get().to(metrics))
         .route("/version", web::get().to(version));
     if listener.serves_editors {
         routes.route("/api/v1/internal/revoke", web::post().to(revoke));
     }
+}
+
+/// It does not ask the database, since an outage there would take every pod out at once.
+async fn ready(listener: web::Data<Listener>) -> HttpResponse {
+    if listener.app.is_draining() {
+        HttpResponse::ServiceUnavailable().body("draining")
+    } else {
+        HttpResponse::Ok().body("OK")
+    }
+}
+
+async fn metrics(listener: web::Data<Listener>) -> HttpResponse {
+    METRICS.sockets.set(listener.app.open_sockets() as i64);
+    METRICS.documents.set(listener.app.services.registry.resident() as i64);
+    HttpResponse::Ok()
+        .content_type("application/openmetrics-text; version=1.0.0; charset=utf-8")
+        .body(metrics::text())
 }
 
 async fn version() -> HttpResponse {

@@ -17,9 +17,11 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 use serde_json::value::RawValue;
+use tracing::info_span;
 
 use crate::app::Listener;
 use crate::http::{bearer, error, parameter};
+use crate::telemetry;
 use tools::{Attached, Subset, Tools};
 
 const JSON: &str = "application/json";
@@ -72,7 +74,9 @@ async fn endpoint(
         Err(_) => return error(StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
     };
 
+    let span = telemetry::continue_trace(info_span!("POST /mcp", otel.kind = "server"), head);
     let attached = Attached {
+        span,
         context: Context::new(caller, app.services.clone()),
         subset,
         refused: Arc::default(),

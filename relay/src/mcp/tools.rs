@@ -8,6 +8,7 @@ use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use strum::VariantNames;
+use tracing::{Instrument, Span};
 
 static TOOLS: LazyLock<Vec<(Group, Tool)>> =
     LazyLock::new(|| CATALOGUE.iter().map(|it| (it.info.group, describe(it))).collect());
@@ -52,6 +53,8 @@ pub struct Tools;
 pub struct Attached {
     pub context: Context,
     pub subset: Subset,
+    /// That of the HTTP request, since rmcp runs a call in a task of its own.
+    pub span: Span,
     /// Where a refusal is left, since a tool cannot set the HTTP status itself.
     pub refused: Arc<OnceLock<Code>>,
 }
@@ -87,12 +90,15 @@ impl ServerHandler for Tools {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Attached { context, refused, .. } = attached(&request)?;
+        let Attached { context, refused, span, .. } = attached(&request)?;
         let calling = async {
             let operation = remora_ops::find(call.name.trim_start_matches(TOOL_PREFIX))?;
             operation.call(call.arguments.unwrap_or_default(), context.clone()).await
         };
-        let answer = calling.await.inspect_err(|refusal| _ = refused.set(refusal.code));
+        let answer = calling
+            .instrument(span.clone())
+            .await
+            .inspect_err(|refusal| _ = refused.set(refusal.code));
         Ok(answer.map_or_else(failure, success).into())
     }
 }

@@ -26,6 +26,7 @@ pub struct Settings {
     pub tenancy: Tenancy,
     #[serde(default)]
     pub references: References,
+    pub observability: Observability,
     sync: Sync,
     permissions: Permissions,
 }
@@ -39,6 +40,7 @@ pub struct Server {
     pub allowed_hosts: Vec<String>,
     pub allowed_origins: Vec<String>,
     pub socket_timeout_secs: u32,
+    drain_secs: Option<u32>,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -52,6 +54,55 @@ pub enum NetworkMode {
 #[serde(deny_unknown_fields)]
 pub struct Storage {
     pub path: PathBuf,
+    pub database_url: Option<String>,
+    pub database_connections: u16,
+    pub redis_url: Option<String>,
+    #[serde(default, deserialize_with = "optional_choice")]
+    backend: Option<Backend>,
+    pub s3: remora_store::Bucket,
+}
+
+#[derive(Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+enum Backend {
+    Filesystem,
+    S3,
+}
+
+impl Storage {
+    pub fn uses_bucket(&self) -> bool {
+        self.backend.as_ref().map_or(self.s3.bucket.is_some(), |it| *it == Backend::S3)
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(
+            !self.uses_bucket() || self.s3.bucket.is_some(),
+            "The setting storage.backend is s3, so set storage.s3.bucket."
+        );
+        ensure!(
+            self.database_url.is_none() || self.uses_bucket() || self.backend.is_some(),
+            "Pods that share a database must share their files: set storage.s3.bucket, or set storage.backend to filesystem if they share storage.path."
+        );
+        ensure!(
+            self.redis_url.is_none() || self.database_url.is_some(),
+            "The setting storage.redis_url is for pods that share a database; set storage.database_url too."
+        );
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Observability {
+    #[serde(deserialize_with = "choice")]
+    pub log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +126,7 @@ pub struct Mcp {
     pub expose: Expose,
     pub port: u16,
     pub max_body_bytes: usize,
+    pub blob_url_ttl_secs: u32,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -143,6 +195,12 @@ fn choice<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<T
     T::deserialize(String::deserialize(source)?.to_lowercase().into_deserializer())
 }
 
+fn optional_choice<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> Result<Option<T>, D::Error> {
+    choice(source).map(Some)
+}
+
 fn url<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Url>, D::Error> {
     String::deserialize(source)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
@@ -151,6 +209,7 @@ impl Settings {
     pub fn load(flags: &Flags) -> Result<Self> {
         let settings = sources::read(flags)?;
         settings.check()?;
+        settings.storage.check()?;
         Ok(settings)
     }
 
@@ -183,6 +242,12 @@ impl Settings {
                 self.auth.revocation_polling_interval_seconds.max(1).into(),
             ),
         })
+    }
+
+    /// One process has nowhere to send its sockets, so it has no reason to wait.
+    pub fn drain_period(&self) -> Duration {
+        let usual = if self.storage.database_url.is_some() { 10 } else { 0 };
+        Duration::from_secs(self.server.drain_secs.unwrap_or(usual).into())
     }
 
     pub fn residency(&self) -> remora_actors::Settings {

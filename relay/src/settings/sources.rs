@@ -18,7 +18,22 @@ const VARIABLES: &[(&str, &str)] = &[
     ("ALLOWED_HOSTS", "server.allowed_hosts"),
     ("ALLOWED_ORIGINS", "server.allowed_origins"),
     ("SOCKET_TIMEOUT_SECS", "server.socket_timeout_secs"),
+    ("DRAIN_SECS", "server.drain_secs"),
     ("DATA_DIR", "storage.path"),
+    ("DATABASE_URL", "storage.database_url"),
+    ("DATABASE_CONNECTIONS", "storage.database_connections"),
+    ("REDIS_URL", "storage.redis_url"),
+    ("STORAGE_BACKEND", "storage.backend"),
+    ("R2_ENDPOINT", "storage.s3.endpoint"),
+    ("R2_BUCKET", "storage.s3.bucket"),
+    ("R2_ACCESS_KEY_ID", "storage.s3.access_key_id"),
+    ("R2_SECRET_ACCESS_KEY", "storage.s3.secret_access_key"),
+    ("R2_KEY_PREFIX", "storage.s3.key_prefix"),
+    ("R2_REGION", "storage.s3.region"),
+    ("R2_PUT_TTL_SECS", "storage.s3.put_ttl_secs"),
+    ("R2_GET_TTL_SECS", "storage.s3.get_ttl_secs"),
+    ("MCP_BLOB_URL_TTL_SECS", "mcp.blob_url_ttl_secs"),
+    ("LOG_FORMAT", "observability.log_format"),
     ("JWT_ISSUER", "auth.issuer"),
     ("JWT_JWKS_URL", "auth.jwks_url"),
     ("JWT_AUDIENCE", "auth.audience"),
@@ -55,22 +70,7 @@ const LISTS: [&str; 3] =
     ["server.allowed_hosts", "server.allowed_origins", "tenancy.limits.blob_ingest_allowed_hosts"];
 
 /// Keys that DocuShark's files hold, and that have no effect here.
-const WITHOUT_EFFECT: [(&str, &[&str]); 6] = [
-    ("storage", &["backend"]),
-    (
-        "storage.s3",
-        &[
-            "endpoint",
-            "bucket",
-            "access_key_id",
-            "secret_access_key",
-            "key_prefix",
-            "region",
-            "put_ttl_secs",
-            "get_ttl_secs",
-        ],
-    ),
-    ("mcp", &["blob_url_ttl_secs"]),
+const WITHOUT_EFFECT: [(&str, &[&str]); 3] = [
     (
         "tenancy.limits",
         &[
@@ -127,13 +127,6 @@ pub fn read(flags: &Flags) -> Result<Settings> {
     let given = Vec::from_iter(
         from_file(flags)?.into_iter().chain(from_variables()).chain(from_flags(flags)),
     );
-    let is_s3 = |it: &Given| it.key == "storage.backend" && it.value.to_string() == "s3";
-    if given.iter().any(is_s3) || std::env::vars().any(|(name, _)| name == "RELAY_R2_BUCKET") {
-        tracing::warn!(
-            "object storage is not used: all data is in the data directory, which must be kept"
-        );
-    }
-
     let mut config = Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml));
     for Given { key, value, .. } in
         given.iter().filter(|it| has_effect(&it.key) && !is_blank(&it.value))

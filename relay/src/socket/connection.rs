@@ -64,7 +64,7 @@ struct Connection {
     chunks: Chunks,
     caller: Option<Arc<Caller>>,
     /// Its place in a document, and the buckets of that document's workspace.
-    membership: Option<(Membership, Arc<Buckets>)>,
+    membership: Option<(Membership, Buckets)>,
     /// Messages for the document, handed over together at the end of a read.
     batch: Vec<DocumentMessage>,
     last_heard: Instant,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use actix_codec::Framed;
 use actix_http::{Request, RequestHead, StatusCode, h1, header, ws};
 use percent_encoding::percent_decode_str;
-use remora_actors::{Document, Need};
+use remora_actors::{Denied, Document, Need};
 use remora_auth::{AuthError, Caller};
 use remora_protocol::{DOCUSHARK_VERSION, Refusal};
 use remora_store::{Address, Level};
@@ -30,12 +30,7 @@ impl From<Refusal> for Rejection {
 
 impl From<AuthError> for Rejection {
     fn from(error: AuthError) -> Self {
-        let status = match error {
-            AuthError::Invalid(_) => 401,
-            AuthError::Forbidden => 403,
-            AuthError::Unavailable => 503,
-        };
-        Self(status, error.to_string())
+        Self(error.http_status(), error.to_string())
     }
 }
 
@@ -84,6 +79,9 @@ pub async fn upgrade(
 async fn admit(listener: &Listener, head: &RequestHead) -> Result<(String, Start), Rejection> {
     if let Some(reason) = refusal_of(listener, head) {
         return Err(Rejection(403, reason.to_owned()));
+    }
+    if listener.app.is_draining() {
+        return Err(Refusal::from(Denied::Restarting).into());
     }
     ws::verify_handshake(head).map_err(|error| Rejection(400, error.to_string()))?;
     match head.uri.path().strip_prefix("/ws").filter(|_| listener.serves_editors) {

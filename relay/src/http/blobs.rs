@@ -1,0 +1,134 @@
+//! Files by their hash, on the routes that DocuShark's editor uses.
+
+use std::time::Duration;
+
+use actix_web::http::{StatusCode, header};
+use actix_web::{HttpRequest, HttpResponse, web};
+use futures_util::{StreamExt, stream};
+use remora_ops::{Context, Transfer};
+use remora_protocol::Refusal;
+use remora_store::Blob;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{bearer, error};
+use crate::app::Listener;
+
+/// An upload that stalls gives up its turn after this long.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn routes(routes: &mut web::ServiceConfig) {
+    routes
+        .service(web::resource("/api/blobs/{hash}").head(exists).get(download).post(upload))
+        .route("/api/v1/blobs/{hash}/upload-url", web::post().to(upload_url))
+        .route("/api/v1/blobs/{hash}/finalize", web::post().to(finalize))
+        .route("/api/v1/blobs/{hash}/download-url", web::post().to(download_url));
+}
+
+async fn serve(
+    request: &HttpRequest,
+    is_sending: bool,
+    work: impl AsyncFnOnce(Transfer) -> Result<HttpResponse, Refusal>,
+) -> HttpResponse {
+    let status = |code| StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_REQUEST);
+    let Some(listener) = request.app_data::<web::Data<Listener>>() else {
+        return HttpResponse::NotFound().finish();
+    };
+    let context =
+        match listener.app.authenticator.agent(bearer(request.head()).unwrap_or_default()).await {
+            Ok(caller) => Context::new(caller, listener.app.services.clone()),
+            Err(cause) => return error(status(cause.http_status()), &cause.to_string()),
+        };
+    let answer = async {
+        work(Transfer::start(context, request.match_info().query("hash"), is_sending).await?).await
+    };
+    answer
+        .await
+        .unwrap_or_else(|refusal| error(status(refusal.code.http_status()), &refusal.to_string()))
+}
+
+/// The editor then uses the plain routes.
+fn unsignable() -> HttpResponse {
+    error(StatusCode::CONFLICT, "presign_unsupported")
+}
+
+fn stored(Blob { hash, size, mime_type, .. }: Blob) -> HttpResponse {
+    HttpResponse::Ok()
+        .json(json!({ "success": true, "hash": hash, "size": size, "mimeType": mime_type }))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Details {
+    size: Option<u64>,
+    mime_type: Option<String>,
+}
+
+fn details(body: &[u8]) -> Result<Details, Refusal> {
+    serde_json::from_slice(body).map_err(|error| Refusal::invalid(format!("{error}.")))
+}
+
+async fn exists(request: HttpRequest) -> HttpResponse {
+    serve(&request, false, async |file| {
+        Ok(if file.hold().await?.is_some() {
+            HttpResponse::NoContent()
+        } else {
+            HttpResponse::NotFound()
+        }
+        .finish())
+    })
+    .await
+}
+
+async fn download(request: HttpRequest) -> HttpResponse {
+    serve(&request, false, async |file| {
+        let (pieces, blob) = file.read().await?;
+        Ok(HttpResponse::Ok()
+            .content_type(blob.mime_type)
+            .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+            .insert_header((header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"))
+            .no_chunking(blob.size)
+            .streaming(pieces))
+    })
+    .await
+}
+
+async fn upload(request: HttpRequest, payload: web::Payload) -> HttpResponse {
+    let pieces = stream::unfold(payload, async |mut payload| {
+        let piece = tokio::time::timeout(PATIENCE, payload.next())
+            .await
+            .map_or(Some(None), |it| it.map(Result::ok))?;
+        Some((piece.ok_or_else(|| Refusal::invalid("the upload broke off.")), payload))
+    });
+    let mime_type = super::header(request.head(), header::CONTENT_TYPE);
+    serve(&request, true, async |file| file.receive(Box::pin(pieces), mime_type).await.map(stored))
+        .await
+}
+
+async fn upload_url(request: HttpRequest, body: web::Bytes) -> HttpResponse {
+    serve(&request, true, async |file| {
+        if !file.is_signable() {
+            return Ok(unsignable());
+        }
+        let size = details(&body)?.size.ok_or_else(|| Refusal::invalid("size is missing."))?;
+        Ok(HttpResponse::Ok().json(file.upload_address(size).await?))
+    })
+    .await
+}
+
+async fn finalize(request: HttpRequest, body: web::Bytes) -> HttpResponse {
+    serve(&request, true, async |file| {
+        file.finalize(details(&body)?.mime_type.as_deref()).await.map(stored)
+    })
+    .await
+}
+
+async fn download_url(request: HttpRequest) -> HttpResponse {
+    serve(&request, false, async |file| {
+        if !file.is_signable() {
+            return Ok(unsignable());
+        }
+        Ok(HttpResponse::Ok().json(json!({ "url": file.download_address().await? })))
+    })
+    .await
+}
