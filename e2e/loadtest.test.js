@@ -8,7 +8,7 @@ import { gzipSync } from 'node:zlib';
 
 import * as prng from 'lib0/prng';
 
-import { binary, run, temporaryDirectory } from './support/relay.js';
+import { Relay, binary, run, temporaryDirectory } from './support/relay.js';
 
 const loadtest = (...args) => run(binary('loadtest'), args);
 
@@ -59,9 +59,39 @@ test('diagrams finds no fault, and fewer crossings in less area than ELK', async
   assert(pairs <= 0.8 && points <= 0.8 && area <= 1, stdout);
 });
 
-test('rooms delivers every edit, and all replicas agree', async () => {
-  const { code, stdout, stderr } = await loadtest('rooms', '--documents=10', '--seconds=1', '--runs=1');
+test('rooms, hot and drag deliver every edit, and all replicas agree', async () => {
+  for (const [scenario, expected] of [
+    ['rooms --documents=10', '250 edits, 1000 deliveries'],
+    ['hot --clients=60 --server=remora-docushark', '500 edits, 29500 deliveries'],
+    ['drag --documents=2', '120 edits, 480 deliveries'],
+  ]) {
+    const { code, stdout, stderr } = await loadtest(...scenario.split(' '), '--seconds=1');
+    assert.equal(code, 0, stderr);
+    assert(stdout.includes(expected), stdout);
+  }
+});
+
+test('it can be pointed at a relay that is running', async () => {
+  const relay = await Relay.start();
+  const { stdout } = await loadtest('rooms', '--documents=2', '--seconds=1', '--url', relay.url, '--token', await relay.token('load'));
+  assert.match(stdout, /50 edits, 200 deliveries/);
+});
+
+test('a crash loses nothing, and a reader who stalls is closed', async () => {
+  const { stdout, stderr } = await loadtest('compare', '--servers=remora', '--scenarios=join,crash,stalled', '--runs=1', '--fault-seconds=8');
+  assert.match(stdout, /\| 0 of 80 \|[^]*\| closed, /, stderr);
+});
+
+test('agents, aged and cluster end with what they wrote', async () => {
+  for (const scenario of ['agents --seconds=1', 'aged --edits=5000', 'cluster --documents=3 --seconds=1']) {
+    const { code, stderr } = await loadtest(...scenario.split(' '));
+    assert.equal(code, 0, stderr);
+  }
+});
+
+test('kills and pauses lose and double nothing', async () => {
+  const { code, stdout, stderr } = await loadtest('chaos', '--faults=15');
 
   assert.equal(code, 0, stderr);
-  assert.match(stdout, /\| Remora \| 250 \|/);
+  assert.match(stdout, /all \d{3,} edits/);
 });

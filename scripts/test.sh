@@ -5,9 +5,11 @@ cd "$(dirname "$0")/.."
 
 missing=()
 [ -n "${CHROMIUM:-}" ] || command -v chromium chromium-browser google-chrome > /dev/null || missing+=(chromium)
-for program in curl jq; do
+PATH=$PATH:/usr/sbin:$PWD/target/seaweedfs/bin
+for program in curl jq nginx openssl redis-server; do
     command -v "$program" > /dev/null || missing+=("$program")
 done
+command -v initdb > /dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null || missing+=(postgresql)
 if [ ${#missing[@]} -gt 0 ]; then
     if ! command -v apt-get > /dev/null; then
         echo "The tests need ${missing[*]} on PATH. CHROMIUM may say where the browser is." >&2
@@ -16,6 +18,13 @@ if [ ${#missing[@]} -gt 0 ]; then
     as_root=$([ "$(id -u)" = 0 ] || echo sudo)
     $as_root apt-get update -qq
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
+fi
+if ! command -v weed > /dev/null; then
+    if ! conda=$(command -v micromamba mamba conda | head -n 1; true) || [ -z "$conda" ]; then
+        echo "The tests need SeaweedFS's weed on PATH, or micromamba, mamba or conda to install it." >&2
+        exit 1
+    fi
+    "$conda" create --yes --quiet --prefix "$PWD/target/seaweedfs" --override-channels --channel conda-forge seaweedfs=4
 fi
 npm ci --prefix e2e --no-audit --no-fund --ignore-scripts
 

@@ -15,8 +15,10 @@ export const binary = (name) => join(process.env.REMORA_BIN_DIR ?? join(root, 't
 
 const cleanups = [];
 after(async () => {
-  for (const cleanup of cleanups.toReversed()) await cleanup();
+  for (const cleanup of cleanups.splice(0).toReversed()) await cleanup();
 });
+// A file that fails while it sets up runs no hooks, and must not leave servers behind.
+process.on('uncaughtExceptionMonitor', () => process.once('exit', () => cleanups.toReversed().forEach((cleanup) => cleanup())));
 
 /** Runs `cleanup` when the test file is done. */
 export const atExit = (cleanup) => cleanups.push(cleanup);
@@ -41,12 +43,18 @@ export class Relay {
   log = '';
 
   /** `settings` is the text of relay.toml. */
-  static async start({ env = {}, settings, args = [] } = {}) {
+  static async start(options) {
+    const relay = Relay.prepare(options);
+    atExit(() => relay.stop('SIGKILL'));
+    await relay.start();
+    return relay;
+  }
+
+  /** One that is not running yet. */
+  static prepare({ env = {}, settings, args = [] } = {}) {
     const relay = Object.assign(new Relay(), { directory: temporaryDirectory(), args });
     relay.env = { RELAY_PORT: '0', RELAY_MCP_PORT: '0', ...env };
     if (settings) writeFileSync(join(relay.directory, 'relay.toml'), settings);
-    atExit(() => relay.stop('SIGKILL'));
-    await relay.start();
     return relay;
   }
 
@@ -82,6 +90,12 @@ export class Relay {
 
   get staticToken() {
     return readFileSync(join(this.directory, 'data/mcp_token'), 'utf8');
+  }
+
+  /** The value of one metric. */
+  async metric(name) {
+    const text = await (await fetch(`${this.url}/metrics`)).text();
+    return Number(text.split('\n').find((line) => line.startsWith(`relay_${name} `))?.split(' ')[1] ?? 0);
   }
 
   command(...args) {

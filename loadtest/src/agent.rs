@@ -17,9 +17,9 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(server: &Server) -> Result<Self> {
+    pub fn new(server: &Server, pod: usize) -> Result<Self> {
         let http = reqwest::Client::builder().no_proxy().build()?;
-        Ok(Self { http, url: server.mcp_url(), token: server.token.clone() })
+        Ok(Self { http, url: format!("{}/mcp", server.origins[pod]), token: server.token.clone() })
     }
 
     /// The result of a call that must succeed.

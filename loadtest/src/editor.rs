@@ -1,42 +1,86 @@
-//! A y-websocket client with a replica of its own.
+//! A Yjs client with a replica of its own.
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use futures_util::{FutureExt, SinkExt, StreamExt};
-use tokio::net::TcpStream;
-use tokio_tungstenite::tungstenite::Message as Frame;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
+use anyhow::Result;
+use bytes::Bytes;
+use futures_util::FutureExt;
+use yrs::encoding::read::{Cursor, Read};
+use yrs::sync::protocol::{MSG_SYNC, MSG_SYNC_STEP_1, MSG_SYNC_STEP_2};
 use yrs::sync::{Message, SyncMessage};
 use yrs::updates::decoder::Decode;
 use yrs::updates::encoder::Encode;
 use yrs::{
-    Doc, GetString, OffsetKind, Options, ReadTxn, Transact, TransactionMut, Update, WriteTxn,
-    XmlFragment, XmlTextRef,
+    Doc, GetString, OffsetKind, Options, ReadTxn, StateVector, Transact, TransactionMut, Update,
+    WriteTxn, XmlElementPrelim, XmlFragment, XmlTextPrelim, XmlTextRef,
 };
+
+use crate::link::{Link, Target};
 
 /// An update that has not come after this long counts as missing.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
+/// The prose page of a document that a socket creates.
+pub const PAGE: &str = "main";
+
+/// Hocuspocus's second name for a sync message.
+const SYNC_REPLY: u8 = 4;
+
 pub struct Editor {
     pub doc: Doc,
-    socket: WebSocketStream<MaybeTlsStream<TcpStream>>,
+    pub link: Link,
+}
+
+/// A replica with nothing in it.
+pub fn blank() -> Doc {
+    Doc::with_options(Options {
+        offset_kind: OffsetKind::Utf16,
+        // Browsers' ids have 32 bits, and older servers take no more.
+        ..Options::with_client_id(yrs::ClientID::new(fastrand::u32(..).into()))
+    })
+}
+
+/// The step and the body of a sync message.
+pub fn as_sync(message: &Bytes) -> Option<(u8, Bytes)> {
+    let [MSG_SYNC | SYNC_REPLY, step, rest @ ..] = &message[..] else { return None };
+    Some((
+        *step,
+        message.slice_ref(
+            Cursor::new(rest)
+                .read_buf()
+                .ok()
+                .and_then(|body| rest.get(rest.len() - body.len()..))?,
+        ),
+    ))
+}
+
+pub fn update_message(update: Vec<u8>) -> Vec<u8> {
+    Message::Sync(SyncMessage::Update(update)).encode_v1()
 }
 
 impl Editor {
     /// Connects, and waits for the document.
-    pub async fn join(url: &str) -> Result<Self> {
-        let config = WebSocketConfig::default().read_buffer_size(4 << 10).max_frame_size(None);
-        let (socket, _) = connect_async_with_config(url, Some(config), true).await?;
-        let doc = Doc::with_options(Options {
-            offset_kind: OffsetKind::Utf16,
-            // Browsers' ids have 32 bits, and older servers take no more.
-            ..Options::with_client_id(yrs::ClientID::new(fastrand::u32(..).into()))
-        });
-        let mut editor = Self { doc, socket };
+    pub async fn join(target: &Target) -> Result<Self> {
+        let mut editor = Self { doc: blank(), link: Link::open(target).await? };
         editor.sync().await?;
         Ok(editor)
+    }
+
+    /// Makes a document with these paragraphs.
+    pub async fn create(
+        target: &Target,
+        paragraphs: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<()> {
+        let mut author = Self::join(target).await?;
+        let message = author.edit(|txn| {
+            let page = txn.get_or_insert_xml_fragment(format!("prose:{PAGE}"));
+            for text in paragraphs {
+                page.push_back(txn, XmlElementPrelim::empty("paragraph"))
+                    .push_back(txn, XmlTextPrelim::new(text));
+            }
+        });
+        author.send(message).await?;
+        author.sync().await
     }
 
     /// One round trip, which brings whatever the server has and this replica lacks.
@@ -44,10 +88,10 @@ impl Editor {
         let known = self.doc.transact().state_vector();
         self.send(Message::Sync(SyncMessage::SyncStep1(known)).encode_v1()).await?;
         loop {
-            match self.receive().await? {
-                SyncMessage::SyncStep1(_) => {}
-                SyncMessage::Update(update) => self.apply(&update)?,
-                SyncMessage::SyncStep2(update) => return self.apply(&update),
+            let (step, update) = self.receive().await?;
+            self.apply(&update)?;
+            if step == MSG_SYNC_STEP_2 {
+                return Ok(());
             }
         }
     }
@@ -56,40 +100,41 @@ impl Editor {
     pub fn edit(&self, change: impl FnOnce(&mut TransactionMut<'_>)) -> Vec<u8> {
         let mut txn = self.doc.transact_mut();
         change(&mut txn);
-        Message::Sync(SyncMessage::Update(txn.encode_update_v1())).encode_v1()
+        update_message(txn.encode_update_v1())
     }
 
-    /// Sends one message in one write, as a browser does.
+    /// The whole replica as one update.
+    pub fn state(&self) -> Vec<u8> {
+        self.doc.transact().encode_state_as_update_v1(&StateVector::default())
+    }
+
     pub async fn send(&mut self, message: Vec<u8>) -> Result<()> {
-        Ok(self.socket.send(Frame::binary(message)).await?)
+        self.link.queue(&message);
+        self.link.flush().await
     }
 
-    /// The next sync message. Nothing is lost if this is cancelled.
-    pub async fn receive(&mut self) -> Result<SyncMessage> {
+    /// The next update, and its sync step. Nothing is lost if this is cancelled.
+    pub async fn receive(&mut self) -> Result<(u8, Bytes)> {
         loop {
-            let frame = self.socket.next().await.context("the server closed the socket")??;
-            if let Frame::Binary(bytes) = frame
-                && let Some((&yrs::sync::protocol::MSG_SYNC, message)) = bytes.split_first()
-            {
-                return Ok(SyncMessage::decode_v1(message)?);
+            while let Some(message) = self.link.take()? {
+                if let Some(sync) = as_sync(&message).filter(|(step, _)| *step != MSG_SYNC_STEP_1) {
+                    return Ok(sync);
+                }
             }
+            self.link.fill().await?;
         }
     }
 
-    /// Waits for the next live update.
-    pub async fn next_update(&mut self) -> Result<Vec<u8>> {
-        loop {
-            if let SyncMessage::Update(update) = self.receive().await? {
-                return Ok(update);
-            }
-        }
+    /// Waits for an update, and applies it.
+    pub async fn take_next(&mut self) -> Result<()> {
+        let (_, update) = self.receive().await?;
+        self.apply(&update)
     }
 
     /// Applies live updates until something goes wrong.
     pub async fn follow(&mut self) -> Result<()> {
         loop {
-            let update = self.next_update().await?;
-            self.apply(&update)?;
+            self.take_next().await?;
         }
     }
 

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 /// The sample below which `share` of them lie.
 pub fn quantile(samples: &mut [Duration], share: f64) -> Duration {
-    samples.sort_unstable();
-    let last = samples.len().saturating_sub(1);
-    samples.get((last as f64 * share).round() as usize).copied().unwrap_or_default()
+    let Some(last) = samples.len().checked_sub(1) else { return Duration::ZERO };
+    *samples.select_nth_unstable((last as f64 * share).round() as usize).1
 }
 
 pub fn milliseconds(duration: Duration) -> f64 {

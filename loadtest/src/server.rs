@@ -1,140 +1,149 @@
-//! A server under test: its own process on its own core, with default settings and fresh data.
+//! A server under test, with default settings and fresh data: one process, or a cluster.
 
-use std::net::{Ipv4Addr, TcpListener};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use core_affinity::CoreId;
-use sysinfo::{Pid, ProcessesToUpdate, System};
+use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
-use tokio::net::TcpStream;
 
-/// Read before anything is pinned. The first is the server's, and the last the generator's.
-static CORES: LazyLock<Vec<CoreId>> =
-    LazyLock::new(|| core_affinity::get_core_ids().unwrap_or_default());
-
-pub fn pin_generator() {
-    CORES.last().copied().map(core_affinity::set_for_current);
-}
-
-/// What can be measured, and where its program is.
-#[derive(Clone)]
-pub enum Product {
-    Remora(PathBuf),
-    YSweet(PathBuf),
-}
-
-impl Product {
-    /// The `relay` that was built with this program.
-    pub fn remora() -> Result<Self> {
-        Ok(Self::Remora(std::env::current_exe()?.with_file_name("relay")))
-    }
-
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Remora(_) => "Remora",
-            Self::YSweet(_) => "y-sweet",
-        }
-    }
-
-    fn command(&self, directory: &Path, [port, mcp_port]: [u16; 2]) -> Command {
-        let (Self::Remora(program) | Self::YSweet(program)) = self;
-        let mut command = Command::new(program);
-        command.current_dir(directory).env("RUST_LOG", "error").stdout(Stdio::null());
-        command.args(["serve", "--port", &port.to_string()]);
-        match self {
-            Self::Remora(_) => command.env("RELAY_MCP_PORT", mcp_port.to_string()),
-            Self::YSweet(_) => command.args(["data", "--host", "127.0.0.1", "--prod"]),
-        };
-        command
-    }
-
-    fn token(&self, directory: &Path) -> Result<String> {
-        let Self::Remora(program) = self else { return Ok(String::new()) };
-        let mut create = Command::new(program);
-        let made = create.args(["token", "create", "--name", "load"]).current_dir(directory);
-        let made = made.output().with_context(|| format!("{} cannot be run", program.display()))?;
-        ensure!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
-        Ok(String::from_utf8(made.stdout)?.trim().to_owned())
-    }
-}
+use crate::editor::{Editor, LONGEST_WAIT};
+use crate::link::{Dialect, Target};
+use crate::peers;
+use crate::process::{Process, Use, free_port};
+use crate::product::{Product, relay};
 
 pub struct Server {
+    pub product: Product,
     pub token: String,
-    product: Product,
-    process: Process,
-    ports: [u16; 2],
-    directory: TempDir,
+    /// One for each pod that clients use.
+    pub origins: Vec<String>,
+    pub pods: Vec<Process>,
+    /// PostgreSQL and Redis, in a cluster.
+    pub services: Vec<Process>,
+    _directories: Vec<TempDir>,
+}
+
+fn create_token(mut relay: Command) -> Result<String> {
+    let made = relay
+        .args(["token", "create", "--name", "load"])
+        .output()
+        .context("relay cannot be run")?;
+    ensure!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+    Ok(String::from_utf8(made.stdout)?.trim().to_owned())
+}
+
+async fn quietly(mut command: Command, port: u16) -> Result<Process> {
+    command.stdout(Stdio::null());
+    if std::env::var_os("RUST_LOG").is_none() {
+        command.stderr(Stdio::null());
+    }
+    Process::start(command, port).await
 }
 
 impl Server {
-    pub async fn start(product: &Product) -> Result<Self> {
-        let directory = tempfile::tempdir()?;
-        let free = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
-        let ports = [free()?, free()?].map(|it| it.local_addr().map_or(0, |it| it.port()));
-        let token = product.token(directory.path())?;
-        let process = Process::start(product.command(directory.path(), ports), ports[0]).await?;
-        Ok(Self { token, product: product.clone(), process, ports, directory })
+    fn new(
+        product: Product,
+        token: String,
+        pods: Vec<Process>,
+        services: Vec<Process>,
+        _directories: Vec<TempDir>,
+    ) -> Self {
+        let origins = pods.iter().map(|pod| format!("http://127.0.0.1:{}", pod.port)).collect();
+        Self { product, token, origins, pods, services, _directories }
+    }
+
+    pub async fn start(product: Product) -> Result<Self> {
+        let (directory, port) = (TempDir::new()?, free_port());
+        let token =
+            if product.is_peer() { String::new() } else { create_token(relay(directory.path())?)? };
+        let pod = quietly(product.command(directory.path(), port)?, port).await?;
+        Ok(Self::new(product, token, vec![pod], Vec::new(), vec![directory]))
+    }
+
+    /// Pods on a new PostgreSQL and Redis.
+    pub async fn cluster(count: usize) -> Result<Self> {
+        let (directories, mut services, mut pods) =
+            ([TempDir::new()?, TempDir::new()?], Vec::new(), Vec::new());
+        for name in ["postgres", "redis"] {
+            let (mut command, port) =
+                (Command::new(peers::path("../../scripts/service.sh")), free_port());
+            command.arg(name).arg(directories[0].path()).arg(port.to_string());
+            services.push(quietly(command, port).await?);
+        }
+        let pod = || {
+            let mut command = relay(directories[1].path())?;
+            command.env(
+                "RELAY_DATABASE_URL",
+                format!("postgres://remora@127.0.0.1:{}/postgres", services[0].port),
+            );
+            command.env("RELAY_REDIS_URL", format!("redis://127.0.0.1:{}", services[1].port));
+            command.env("RELAY_STORAGE_BACKEND", "filesystem").env("RELAY_DRAIN_SECS", "0");
+            anyhow::Ok(command)
+        };
+        // PostgreSQL listens a moment before it lets anyone in.
+        let (since, mut token) = (std::time::Instant::now(), create_token(pod()?));
+        while token.is_err() && since.elapsed() < LONGEST_WAIT {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            token = create_token(pod()?);
+        }
+        for port in std::iter::repeat_with(free_port).take(count) {
+            let mut command = pod()?;
+            command.args(["--port", &port.to_string()]);
+            pods.push(quietly(command, port).await?);
+        }
+        Ok(Self::new(Product::Remora, token?, pods, services, directories.into()))
+    }
+
+    /// A deployment that is running already.
+    pub fn at(origin: &str, token: String, product: Product) -> Self {
+        let origins = vec![
+            origin
+                .trim_end_matches('/')
+                .replacen("ws://", "http://", 1)
+                .replacen("wss://", "https://", 1),
+        ];
+        Self { origins, ..Self::new(product, token, Vec::new(), Vec::new(), Vec::new()) }
     }
 
     /// Kills it with no warning, and starts it again on the same data.
     pub async fn crash(&mut self) -> Result<()> {
-        self.process.kill();
-        let command = self.product.command(self.directory.path(), self.ports);
-        self.process = Process::start(command, self.ports[0]).await?;
+        for pod in &mut self.pods {
+            pod.kill();
+            pod.revive()?;
+            pod.listening().await?;
+        }
         Ok(())
     }
 
-    pub fn socket_url(&self, document: &str) -> String {
-        let origin = format!("ws://127.0.0.1:{}", self.ports[0]);
-        match self.product {
-            Product::Remora(_) => format!("{origin}/ws/{document}?token={}", self.token),
-            Product::YSweet(_) => format!("{origin}/d/{document}/ws/{document}"),
-        }
+    /// Clients are dealt out to the pods by their number.
+    pub fn target(&self, document: &str, client: usize) -> Target {
+        self.target_in(self.product.dialect(), document, client)
     }
 
-    pub fn mcp_url(&self) -> String {
-        format!("http://127.0.0.1:{}/mcp", self.ports[1])
+    fn target_in(&self, dialect: Dialect, document: &str, client: usize) -> Target {
+        let url = self.origins[client % self.origins.len()].clone()
+            + &self.product.path(dialect, document, &self.token);
+        Target { url, dialect, document: document.into(), token: self.token.clone() }
     }
 
-    /// The whole process's time so far, user and kernel.
-    pub fn cpu_time(&self) -> Result<Duration> {
-        let (pid, mut system) = (Pid::from_u32(self.process.0.id()), System::new()?);
-        system.refresh_processes(ProcessesToUpdate::Some(&[pid]), false);
-        let process = system.process(pid).context("the server has exited")?;
-        Ok(Duration::from_millis(process.accumulated_cpu_time()))
-    }
-}
-
-struct Process(Child);
-
-impl Process {
-    async fn start(mut command: Command, port: u16) -> Result<Self> {
-        // A child inherits the core of the thread that starts it.
-        CORES.first().copied().map(core_affinity::set_for_current);
-        let child = command.spawn();
-        pin_generator();
-        let program = command.get_program().display();
-        let mut process = Self(child.with_context(|| format!("{program} cannot be run"))?);
-        while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await.is_err() {
-            if let Some(status) = process.0.try_wait()? {
-                bail!("{program} ended before it listened, with {status}");
-            }
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-        Ok(process)
+    /// Makes a document with these paragraphs, and returns its name.
+    pub async fn create(
+        &self,
+        paragraphs: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<String> {
+        let name = format!("loadtest-{:x}", fastrand::u64(..));
+        // DocuShark's dialect joins only what exists.
+        let dialect = Some(self.product.dialect())
+            .filter(|it| *it != Dialect::DocuShark)
+            .unwrap_or(Dialect::YWebsocket);
+        Editor::create(&self.target_in(dialect, &name, 0), paragraphs).await.map(|()| name)
     }
 
-    fn kill(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
+    /// That of all its pods.
+    pub fn usage(&self) -> Result<Use> {
+        let add = |sum: Use, pod: &Process| {
+            pod.usage().map(|it| Use { cpu: sum.cpu + it.cpu, bytes: sum.bytes + it.bytes })
+        };
+        self.pods.iter().try_fold(Use::default(), add)
     }
 }

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use crate::agent::{Agent, text};
 use crate::editor::Editor;
 use crate::figures::{milliseconds, quantile};
+use crate::product::Product;
 use crate::sample;
-use crate::server::{Product, Server};
+use crate::server::Server;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -139,8 +140,8 @@ const ROWS: &[Row] = &[
 ];
 
 pub async fn run(options: &Options) -> Result<()> {
-    let server = Server::start(&Product::remora()?).await?;
-    let agent = Agent::new(&server)?;
+    let server = Server::start(Product::Remora).await?;
+    let agent = Agent::new(&server, 0)?;
     let rows = Vec::from_iter(ROWS.iter().filter(|(name, _)| name.contains(&options.only)));
     let mut cells = vec![String::new(); rows.len()];
     for (&size, &shapes) in options.sizes.iter().zip(&options.shapes) {
@@ -148,7 +149,7 @@ pub async fn run(options: &Options) -> Result<()> {
         let mut medians = Vec::new();
         for has_editor in [false, true] {
             let mut bench = Bench::new(&agent, &markdown, shapes).await?;
-            let mut editor = Editor::join(&server.socket_url(&bench.document))
+            let mut editor = Editor::join(&server.target(&bench.document, 0))
                 .await
                 .map(|it| has_editor.then_some(it))?;
             let mut column = Vec::new();

@@ -16,7 +16,8 @@ use yrs::Text;
 use crate::agent::{Agent, text};
 use crate::editor::{Editor, LONGEST_WAIT};
 use crate::figures::{milliseconds, quantile};
-use crate::server::{Product, Server};
+use crate::product::Product;
+use crate::server::Server;
 
 /// The agent's paragraphs. The typist's block is in their middle.
 const NOTES: usize = 10;
@@ -52,8 +53,8 @@ impl Trace {
 
 pub async fn run(Options { file }: &Options) -> Result<()> {
     let trace = Trace::read(file).with_context(|| format!("{} is not a trace", file.display()))?;
-    let mut server = Server::start(&Product::remora()?).await?;
-    let agent = Agent::new(&server)?;
+    let mut server = Server::start(Product::Remora).await?;
+    let agent = Agent::new(&server, 0)?;
     let mut notes = Vec::from_iter((0..NOTES).map(|number| format!("Note {number}:")));
     let page_with = |notes: &[String], middle: &str| {
         [&notes[..NOTES / 2], &[middle.to_owned()], &notes[NOTES / 2..]].concat()
@@ -61,8 +62,8 @@ pub async fn run(Options { file }: &Options) -> Result<()> {
     let content = page_with(&notes, "```\n.\n```").join("\n\n");
     let created = agent.call("create_document", json!({ "content": content })).await?;
     let (id, page) = (text(&created, "/id")?, text(&created, "/prosePageId")?);
-    let url = server.socket_url(id);
-    let (mut typist, mut watcher) = (Editor::join(&url).await?, Editor::join(&url).await?);
+    let target = server.target(id, 0);
+    let (mut typist, mut watcher) = (Editor::join(&target).await?, Editor::join(&target).await?);
 
     let (start, is_typing, mut call_times) = (Instant::now(), Cell::new(true), Vec::new());
     let typing = async { replay(&trace, &mut typist, page).await.map(|()| is_typing.set(false)) };
@@ -85,13 +86,17 @@ pub async fn run(Options { file }: &Options) -> Result<()> {
     let expected = page_with(&notes, &trace.end_content);
     for editor in [&mut typist, &mut watcher] {
         while editor.lines(page) != expected {
-            let update = tokio::time::timeout(LONGEST_WAIT, editor.next_update()).await;
-            editor.apply(&update.context("a live client ended with other text")??)?;
+            tokio::time::timeout(LONGEST_WAIT, editor.take_next())
+                .await
+                .context("a live client ended with other text")??;
         }
     }
-    ensure!(Editor::join(&url).await?.lines(page) == expected, "a new client got other text");
+    ensure!(Editor::join(&target).await?.lines(page) == expected, "a new client got other text");
     server.crash().await?;
-    ensure!(Editor::join(&url).await?.lines(page) == expected, "the text differs after a restart");
+    ensure!(
+        Editor::join(&target).await?.lines(page) == expected,
+        "the text differs after a restart"
+    );
 
     println!(
         "{} transactions and {} agent edits in {took:.1?} (an edit took {:.1} ms at the median).",

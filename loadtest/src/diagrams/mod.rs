@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use crate::agent::Agent;
 use crate::figures::{milliseconds, quantile};
-use crate::server::{Product, Server};
+use crate::product::Product;
+use crate::server::Server;
 use drawing::Drawing;
 
 #[derive(clap::Args)]
@@ -33,8 +34,8 @@ pub struct Options {
 }
 
 pub async fn run(options: &Options) -> Result<()> {
-    let server = Server::start(&Product::remora()?).await?;
-    let (agent, mut elk) = (Agent::new(&server)?, elk::Elk::start()?);
+    let server = Server::start(Product::Remora).await?;
+    let (agent, mut elk) = (Agent::new(&server, 0)?, elk::Elk::start()?);
     let (mut logs, mut faults) = (Vec::new(), Vec::new());
     println!(
         "| Remora / ELK | Nodes, edges | Crossing pairs | Crossing points | Area, Mpx | Time, ms |\n{}|",
