@@ -1,53 +1,74 @@
 //! Group commit: one task stores whatever all documents have waiting, in order, and never gives up.
+//!
+//! A commit, and the write to each socket after it, cost much the same whatever they carry. So the
+//! busier the relay is, the further apart its commits are, and the less each edit costs.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use actix::{Addr, ArbiterHandle};
+use actix::{ArbiterHandle, WeakAddr};
+use cpu_time::ThreadTime;
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use remora_store::{Appended, Commit, Documents, Entry, Rejected};
-use tokio::sync::{Notify, mpsc, oneshot};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::sync::{Notify, oneshot};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::actor::{Committed, DocumentActor};
 use crate::metrics::METRICS;
 
-/// Under steady typing, commits start this far apart, because an fsync costs more than an edit.
-const PACE: Duration = Duration::from_millis(2);
+/// How far apart commits start under steady typing: on an idle thread, and on one that is flat out.
+const FASTEST_PACE: Duration = Duration::from_millis(2);
+const SLOWEST_PACE: Duration = Duration::from_millis(45);
+/// How long the thread is watched to tell how busy it is.
+const SAMPLE: Duration = Duration::from_millis(40);
+
 const FIRST_RETRY: Duration = Duration::from_millis(10);
 const SLOWEST_RETRY: Duration = Duration::from_secs(1);
 
-enum Item {
-    Entry(Entry, Addr<DocumentActor>),
-    Then(Box<dyn FnOnce() + Send>),
+/// Who is told of an entry's commit. One actor always gives the same `Arc`.
+pub type Submitter = Arc<WeakAddr<DocumentActor>>;
+
+#[derive(Default)]
+struct Waiting {
+    entries: Vec<Entry>,
+    submitters: Vec<Submitter>,
+    thens: Vec<Box<dyn FnOnce() + Send>>,
+    /// The first moment at which any of it is of use.
+    due: Option<Instant>,
+    is_urgent: bool,
 }
 
-pub struct Committer {
-    queue: mpsc::UnboundedSender<Item>,
-    hurry: Arc<Notify>,
-}
+#[derive(Clone, Default)]
+pub struct Committer(Arc<(Mutex<Waiting>, Notify)>);
 
 impl Committer {
     pub fn start(store: Arc<dyn Documents>, arbiter: &ArbiterHandle) -> Self {
-        let (queue, items) = mpsc::unbounded_channel();
-        let hurry = Arc::new(Notify::new());
-        arbiter.spawn(run(store, items, hurry.clone()));
-        Self { queue, hurry }
+        let committer = Self::default();
+        let own = committer.clone();
+        // Made on the arbiter, whose own clock it reads.
+        arbiter.spawn_fn(move || _ = actix::spawn(own.run(store)));
+        committer
     }
 
-    /// Queues an entry. Its actor is told when it is stored.
-    pub fn submit(&self, entry: Entry, actor: Addr<DocumentActor>) {
-        _ = self.queue.send(Item::Entry(entry, actor));
+    /// Queues an entry, which nobody needs stored before `due`.
+    pub fn submit(&self, entry: Entry, submitter: Submitter, due: Instant) {
+        self.add(due, |waiting| {
+            waiting.entries.push(entry);
+            waiting.submitters.push(submitter);
+        });
     }
 
-    /// Skips the pause before the next commit, since a caller is waiting for it.
+    /// Commits what is waiting with no pause, since a caller is waiting for it.
     pub fn hurry(&self) {
-        self.hurry.notify_one();
+        let mut waiting = self.0.0.lock();
+        waiting.is_urgent = waiting.due.is_some();
+        self.0.1.notify_one();
     }
 
     /// Runs `then` once every entry submitted so far is stored.
     pub fn after_all(&self, then: impl FnOnce() + Send + 'static) {
-        _ = self.queue.send(Item::Then(Box::new(then)));
+        self.add(Instant::now(), |waiting| waiting.thens.push(Box::new(then)));
     }
 
     /// Waits until every entry submitted so far is stored.
@@ -57,42 +78,72 @@ impl Committer {
         self.hurry();
         _ = waiting.await;
     }
+
+    fn add(&self, due: Instant, add: impl FnOnce(&mut Waiting)) {
+        let mut waiting = self.0.0.lock();
+        add(&mut waiting);
+        if waiting.due.is_none_or(|earliest| due < earliest) {
+            waiting.due = Some(due);
+            self.0.1.notify_one();
+        }
+    }
+
+    async fn next_batch(&self, not_before: Instant) -> Waiting {
+        let (waiting, changed) = &*self.0;
+        loop {
+            let start = {
+                let mut waiting = waiting.lock();
+                let start = waiting.due.map(|due| due.max(not_before));
+                if waiting.is_urgent || start.is_some_and(|start| start <= Instant::now()) {
+                    return std::mem::take(&mut waiting);
+                }
+                start
+            };
+            match start {
+                Some(start) => _ = timeout_at(start, changed.notified()).await,
+                None => changed.notified().await,
+            }
+        }
+    }
+
+    async fn run(self, store: Arc<dyn Documents>) {
+        let (mut pace, mut next_commit) = (Pace::new(), Instant::now());
+        for number in 1.. {
+            let Waiting { entries, submitters, thens, .. } = self.next_batch(next_commit).await;
+            let since = Instant::now();
+            next_commit = since + pace.now();
+            if !entries.is_empty() {
+                let commit = Arc::new(Commit { number, entries });
+                let outcomes = append(&*store, &commit).await;
+                METRICS.commit_seconds.observe(since.elapsed().as_secs_f64());
+                METRICS.entries.inc_by(outcomes.len() as u64);
+                report(&submitters, &commit.entries, outcomes);
+            }
+            thens.into_iter().for_each(|then| then());
+        }
+    }
 }
 
-async fn run(
-    store: Arc<dyn Documents>,
-    mut queue: mpsc::UnboundedReceiver<Item>,
-    hurry: Arc<Notify>,
-) {
-    let (mut next_commit, mut number) = (Instant::now(), 0);
-    while let Some(first) = queue.recv().await {
-        if Instant::now() < next_commit {
-            tokio::select! {
-                () = sleep_until(next_commit) => {}
-                () = hurry.notified() => {}
-            }
-        }
-        next_commit = Instant::now() + PACE;
+/// Documents are spread evenly over the threads, so this one stands for all.
+struct Pace {
+    since: (Instant, ThreadTime),
+    /// The share of its time that the thread works.
+    load: f64,
+}
 
-        let (mut entries, mut actors, mut thens) = (Vec::new(), Vec::new(), Vec::new());
-        for item in [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok())) {
-            match item {
-                Item::Entry(entry, actor) => {
-                    entries.push(entry);
-                    actors.push(actor);
-                }
-                Item::Then(then) => thens.push(then),
-            }
+impl Pace {
+    fn new() -> Self {
+        Self { since: (Instant::now(), ThreadTime::now()), load: 0.0 }
+    }
+
+    fn now(&mut self) -> Duration {
+        let passed = self.since.0.elapsed();
+        if passed >= SAMPLE {
+            let (load, weight) = (self.since.1.elapsed().div_duration_f64(passed), passed.div_duration_f64(3 * SAMPLE));
+            *self = Self { load: self.load + (load - self.load) * weight.min(1.0), ..Self::new() };
         }
-        if !entries.is_empty() {
-            number += 1;
-            let (commit, since) = (Arc::new(Commit { number, entries }), Instant::now());
-            let outcomes = append(&*store, &commit).await;
-            METRICS.commit_seconds.observe(since.elapsed().as_secs_f64());
-            METRICS.entries.inc_by(outcomes.len() as u64);
-            report(actors, &commit.entries, outcomes);
-        }
-        thens.into_iter().for_each(|then| then());
+        // The thread that commits takes some of the core, so four fifths is as busy as this one gets.
+        FASTEST_PACE + (SLOWEST_PACE - FASTEST_PACE).mul_f64((self.load / 0.8).min(1.0).powi(4))
     }
 }
 
@@ -111,22 +162,24 @@ async fn append(store: &dyn Documents, commit: &Arc<Commit>) -> Vec<Appended> {
     }
 }
 
-/// Tells each actor once, so that it can send the whole batch in one write.
-fn report(actors: Vec<Addr<DocumentActor>>, entries: &[Entry], outcomes: Vec<Appended>) {
-    #[expect(clippy::mutable_key_type, reason = "an address hashes by identity")]
-    let mut reports: HashMap<_, Committed> = HashMap::default();
-    for ((actor, entry), outcome) in actors.into_iter().zip(entries).zip(outcomes) {
-        let report = reports.entry(actor).or_default();
+/// Tells each actor once, so that it can send the whole batch in one write. Whoever has waited
+/// longest is told first.
+fn report(submitters: &[Submitter], entries: &[Entry], outcomes: Vec<Appended>) {
+    let (mut places, mut reports) = (HashMap::default(), Vec::new());
+    for ((submitter, entry), outcome) in submitters.iter().zip(entries).zip(outcomes) {
+        let place = *places.entry(Arc::as_ptr(submitter)).or_insert_with(|| {
+            reports.push((submitter, Committed::default()));
+            reports.len() - 1
+        });
+        let report = &mut reports[place].1;
         report.entries += 1;
         match outcome {
             Ok(position) => report.stored.extend(position.map(|it| (it, entry.update.clone()))),
-            Err(rejected) if report.rejected != Some(Rejected::Gone) => {
-                report.rejected = Some(rejected)
-            }
+            Err(rejected) if report.rejected != Some(Rejected::Gone) => report.rejected = Some(rejected),
             Err(_) => {}
         }
     }
-    for (actor, report) in reports {
-        actor.do_send(report);
+    for (submitter, report) in reports {
+        if let Some(actor) = submitter.upgrade() { actor.do_send(report); }
     }
 }

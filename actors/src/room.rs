@@ -13,7 +13,7 @@ use crate::Principal;
 use crate::presence::{Presence, Speaker};
 
 /// A write costs the same whatever it carries, so a room rests this long per member between them.
-const REST_PER_MEMBER: Duration = Duration::from_micros(25);
+const REST_PER_MEMBER: Duration = Duration::from_micros(30);
 const LONGEST_REST: Duration = Duration::from_millis(20);
 
 /// The sending half of a socket. No method waits.
@@ -55,7 +55,7 @@ struct Batch {
 impl Batch {
     fn add(&mut self, author: Option<SocketId>, message: Outgoing<'_>) {
         let start = self.frames.len();
-        self.frames.reserve(256);
+        self.frames.reserve(1 << 10);
         message.append_to(&mut self.frames);
         self.authors.extend(author.map(|author| (author, start..self.frames.len())));
     }
@@ -159,6 +159,9 @@ impl Room {
 fn without<'a>(frames: &Bytes, ranges: impl Iterator<Item = &'a Range<usize>>) -> Bytes {
     let (mut kept, mut from) = (Vec::new(), 0);
     for range in ranges {
+        if range.start > from {
+            kept.reserve(frames.len() - from);
+        }
         kept.extend_from_slice(&frames[from..range.start]);
         from = range.end;
     }

@@ -12,28 +12,40 @@ use remora_store::{
     Author, DocumentKey, Effects, Entry, Log, Operation, Position, Record, Rejected, Sharing,
     Summary, Touched, now,
 };
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
 use yrs::{ReadTxn, StateVector};
 
 use super::DocumentActor;
 use crate::Denied;
+use crate::commit::Submitter;
+use crate::room::SocketId;
 
 /// Replaying an entry costs about as much as this many bytes of a checkpoint, beside its own.
-const ENTRY_OVERHEAD: usize = 100;
+const ENTRY_OVERHEAD: usize = 40;
 
 /// A checkpoint is due when the entries after it cost more than it does, and more than this.
 const REPLAY_WHILE_OPEN: usize = 256 << 10;
 const REPLAY_WHEN_UNLOADED: usize = 16 << 10;
 
-type Release = Box<dyn FnOnce(&mut DocumentActor, &mut Context<DocumentActor>)>;
+type Action = Box<dyn FnOnce(&mut DocumentActor, &mut Context<DocumentActor>)>;
+
+/// What waits for a commit. The first two come with every keystroke, and so are not boxed.
+pub enum Held {
+    Broadcast(Option<SocketId>, Bytes),
+    Permit(#[expect(dead_code, reason = "dropping it is its use")] OwnedSemaphorePermit),
+    Action(Action),
+}
 
 #[derive(Default)]
 pub struct State {
     submitted: u64,
     committed: u64,
+    submitter: Option<Submitter>,
     /// Every entry up to here is both stored and in the live replica.
     pub head: Position,
     /// What waits, each for this many entries to be committed.
-    held: VecDeque<(u64, Release)>,
+    held: VecDeque<(u64, Held)>,
     checkpoint_bytes: usize,
     replay_cost: usize,
     is_checkpointing: bool,
@@ -112,7 +124,9 @@ impl DocumentActor {
         self.log.submitted += 1;
         let entry = Entry { key: record.key, update, author, at, touched, operation, effects };
         self.usage.key.get_or_init(|| entry.key);
-        self.shared.committer.submit(entry, ctx.address());
+        let submitter = self.log.submitter.get_or_insert_with(|| ctx.address().downgrade().into()).clone();
+        // A crowded room would only hold the edit back until it has rested.
+        self.shared.committer.submit(entry, submitter, Instant::now() + self.room.rest().unwrap_or_default());
         if is_first {
             self.review_members();
         }
@@ -146,10 +160,22 @@ impl DocumentActor {
         ctx: &mut Context<Self>,
         release: impl FnOnce(&mut Self, &mut Context<Self>) + 'static,
     ) {
+        self.hold(Held::Action(Box::new(release)), ctx);
+    }
+
+    pub(super) fn hold(&mut self, held: Held, ctx: &mut Context<Self>) {
         if self.log.has_uncommitted() {
-            self.log.held.push_back((self.log.submitted, Box::new(release)));
+            self.log.held.push_back((self.log.submitted, held));
         } else {
-            release(self, ctx);
+            self.release(held, ctx);
+        }
+    }
+
+    fn release(&mut self, held: Held, ctx: &mut Context<Self>) {
+        match held {
+            Held::Broadcast(from, update) => self.room.broadcast(from, &update),
+            Held::Permit(_) => {}
+            Held::Action(action) => action(self, ctx),
         }
     }
 
@@ -209,9 +235,9 @@ impl Handler<Committed> for DocumentActor {
         self.calls.rejection = rejected;
         self.log.committed += entries;
         let committed = self.log.committed;
-        while let Some((_, release)) = self.log.held.pop_front_if(|(after, _)| *after <= committed)
+        while let Some((_, held)) = self.log.held.pop_front_if(|(after, _)| *after <= committed)
         {
-            release(self, ctx);
+            self.release(held, ctx);
         }
         self.note_positions(stored, ctx);
         self.flush_soon(ctx);

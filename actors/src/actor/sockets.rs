@@ -14,7 +14,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use yrs::StateVector;
 
 use super::DocumentActor;
-use super::log::{NewEntry, summarise};
+use super::log::{Held, NewEntry, summarise};
 use crate::room::{Member, SocketId};
 use crate::{Denied, Need, Peer, Principal};
 
@@ -172,7 +172,7 @@ impl DocumentActor {
             NewEntry { update: update.clone(), author, touched, operation: None, effects },
             ctx,
         );
-        self.when_stored(ctx, move |actor, _| actor.room.broadcast(from, &update));
+        self.hold(Held::Broadcast(from, update), ctx);
     }
 }
 
@@ -234,7 +234,7 @@ impl Handler<Receive> for DocumentActor {
                 }
             }
         }
-        self.when_stored(ctx, move |_, _| drop(permit));
+        self.hold(Held::Permit(permit), ctx);
         self.flush_soon(ctx);
     }
 }

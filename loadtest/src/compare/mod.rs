@@ -4,6 +4,7 @@ mod report;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::future::try_join_all;
@@ -31,7 +32,7 @@ pub struct Options {
         default_value = "rooms,hot,drag,idle,join,rooms-capacity,hot-capacity,crash,stalled"
     )]
     scenarios: Vec<Scenario>,
-    /// Figures are the medians of this many runs. A crash and a stall are run once.
+    /// Figures are the medians of this many runs. A crash, a stall and a peer that is far behind are run once.
     #[arg(long, default_value_t = 3)]
     runs: usize,
     /// How long the crash and the stall last.
@@ -79,6 +80,7 @@ pub async fn run(options: &Options) -> Result<()> {
             }
             report.words.push(("`stalled`: the reader, memory, others' round trip", fates));
         } else {
+            let first_row = report.rows();
             for (column, &product) in options
                 .servers
                 .iter()
@@ -86,6 +88,9 @@ pub async fn run(options: &Options) -> Result<()> {
                 .cycle()
                 .take(options.runs * options.servers.len())
             {
+                if report.is_outclassed(column, first_row) {
+                    continue;
+                }
                 let hint = hints.entry((scenario, column)).or_insert(None);
                 let (figures, is_generator_bound) =
                     measure(scenario, product, hint).await.context(product)?;
@@ -113,6 +118,7 @@ async fn measure(
         Scenario::Idle => Load::IDLE,
         _ => Load::ROOMS,
     };
+    let load = Load { patience: Duration::from_secs(2), ..load };
     if matches!(scenario, Scenario::RoomsCapacity | Scenario::HotCapacity) {
         let found = capacity::find(product, load, *hint).await?;
         *hint = Some(found.per_second).filter(|it| *it > 0.0);

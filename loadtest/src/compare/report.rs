@@ -41,6 +41,28 @@ impl Report {
         runs.insert(runs.partition_point(|(other, _)| *other < value), (value, is_generator_bound));
     }
 
+    pub fn rows(&self) -> usize {
+        self.figures.len()
+    }
+
+    /// Whether it is a peer that has been run, and whose figure in `row` another peer beats by half again.
+    pub fn is_outclassed(&self, column: usize, row: usize) -> bool {
+        let Some((name, columns)) =
+            self.figures.get(row).filter(|_| self.products[column].is_peer())
+        else {
+            return false;
+        };
+        let cost = |runs: &Vec<(f64, bool)>| {
+            runs.first().map(|(it, _)| if is_more_better(name) { it.recip() } else { *it })
+        };
+        let mut peers = columns
+            .iter()
+            .zip(&self.products)
+            .filter(|(_, it)| it.is_peer())
+            .filter_map(|(it, _)| cost(it));
+        cost(&columns[column]).is_some_and(|own| peers.any(|other| own > 1.5 * other))
+    }
+
     fn medians(&self) -> impl Iterator<Item = (&'static str, Vec<(f64, bool)>)> {
         self.figures.iter().map(|(name, columns)| {
             (*name, columns.iter().map(|runs| runs[runs.len() / 2]).collect())

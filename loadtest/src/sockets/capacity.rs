@@ -33,7 +33,15 @@ pub async fn find(product: Product, load: Load, hint: Option<f64>) -> Result<Cap
         }
         let step =
             Load { per_second: rate, seconds: 3.0, patience: Duration::from_millis(300), ..load };
-        match step.run(&server).await {
+        let mut outcome = step.run(&server).await;
+        // A near miss may be the machine's doing.
+        if outcome
+            .as_ref()
+            .is_ok_and(|it| it.missing == 0 && (SLOWEST_P99..1.5 * SLOWEST_P99).contains(&it.p99))
+        {
+            outcome = step.run(&server).await;
+        }
+        match outcome {
             Ok(outcome) if outcome.missing == 0 && outcome.p99 < SLOWEST_P99 => best = rate,
             outcome => {
                 failed = Some((rate, outcome.is_ok_and(|it| it.is_generator_bound)));

@@ -59,10 +59,12 @@ pub async fn run(usual: Load, options: &Options) -> Result<()> {
         println!("Latency: p50 {:.2} ms, p99 {:.2} ms.", outcome.p50, outcome.p99);
     }
     if !server.pods.is_empty() {
-        let (cpu, memory) = (outcome.cpu_per(outcome.edits), outcome.kib_per_connection);
+        let [edit, delivery] = [outcome.edits, outcome.deliveries].map(|it| outcome.cpu_per(it));
+        let cpu = format!(", {edit:.1} µs per edit, {delivery:.2} µs per delivery");
         println!(
-            "Server: {cpu:.1} µs per edit, {:.2} µs per delivery, {memory:.1} KiB per connection.",
-            outcome.cpu_per(outcome.deliveries)
+            "Server: {:.1} KiB per connection{}.",
+            outcome.kib_per_connection,
+            if outcome.edits > 0 { &cpu } else { "" }
         );
     }
     if outcome.is_generator_bound {

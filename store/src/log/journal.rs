@@ -2,7 +2,7 @@
 //!
 //! Readers join the index with the unindexed tail, so the index being behind is never visible.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use super::{COLUMNS, LogTables, cells_of};
 use crate::sql::{Cell, Db, cells};
@@ -20,7 +20,7 @@ impl Journal {
         }
         db.script(&format!(
             "INSERT INTO log_index SELECT document, position FROM log
-             WHERE position > (SELECT through FROM log_indexed);
+             WHERE position > (SELECT through FROM log_indexed) ORDER BY +document, position;
 
              UPDATE documents SET modified_at = max(modified_at, tail.at) FROM {} AS tail WHERE key = tail.document;
 
@@ -36,6 +36,14 @@ fn last_position(db: &dyn Db) -> Result<i64> {
     Ok(db.value(sql, &[])?.unwrap_or_default())
 }
 
+/// Those of the documents that exist, among entries which have no effects to find that out.
+fn existing(db: &dyn Db, commit: &Commit) -> Result<HashSet<DocumentKey>> {
+    let mut keys = HashSet::from_iter(commit.entries.iter().filter(|it| it.effects.is_none()).map(|it| it.key));
+    let (sql, rows) = ("SELECT key FROM documents WHERE key IN ({rows}) AND deleted_at IS NULL", keys.drain().map(|it| cells![it.0].into()));
+    db.in_chunks(sql, &[], &Vec::from_iter(rows), &mut |mut row| row.next().map(|key| _ = keys.insert(DocumentKey(key))))?;
+    Ok(keys)
+}
+
 fn insert(db: &dyn Db, rows: &[Vec<Cell<'_>>]) -> Result<()> {
     db.in_chunks(
         &format!("INSERT INTO log (position, document, {COLUMNS}) VALUES {{rows}}"),
@@ -49,17 +57,13 @@ impl LogTables for Journal {
     /// A commit that fails is never visible, and there are no other writers to race with.
     fn append(&self, db: &dyn Db, commit: &Commit) -> Result<Vec<Appended>> {
         let (mut last, mut rows, mut outcomes) = (last_position(db)?, Vec::new(), Vec::new());
-        let mut exists = HashMap::default();
+        let mut existing = existing(db, commit)?;
         for entry in &commit.entries {
-            let rejected = match (&entry.effects, exists.get(&entry.key)) {
-                (Some(effects), _) => effects::apply(db, entry.key, effects)?,
-                (None, Some(true)) => None,
-                (None, _) => {
-                    let sql = "SELECT 1 FROM documents WHERE key = $1 AND deleted_at IS NULL";
-                    db.value::<bool>(sql, &cells![entry.key.0])?.is_none().then_some(Rejected::Gone)
-                }
+            let rejected = match &entry.effects {
+                Some(effects) => effects::apply(db, entry.key, effects)?,
+                None => (!existing.contains(&entry.key)).then_some(Rejected::Gone),
             };
-            exists.insert(entry.key, rejected.is_none());
+            existing.extend((entry.effects.is_some() && rejected.is_none()).then_some(entry.key));
             let is_logged = rejected.is_none() && !entry.update.is_empty();
             if is_logged {
                 last += 1;

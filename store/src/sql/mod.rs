@@ -6,6 +6,7 @@ pub mod postgres;
 pub mod sqlite;
 
 use std::borrow::Cow;
+use std::fmt::Write;
 use std::sync::Arc;
 
 use crate::log::LogTables;
@@ -78,11 +79,14 @@ impl dyn Db + '_ {
         while !rows.is_empty() {
             let chunk;
             (chunk, rows) = rows.split_at(1 << rows.len().min(CHUNK).ilog2());
-            let mut numbers = (fixed.len() + 1..).map(|it| format!("${it}"));
-            let places = chunk.iter().map(|row| {
-                format!("({})", Vec::from_iter(numbers.by_ref().take(row.len())).join(", "))
-            });
-            let sql = sql.replace("{rows}", &Vec::from_iter(places).join(", "));
+            let (mut places, mut numbers) = (String::new(), fixed.len() + 1..);
+            for row in chunk {
+                for (at, number) in numbers.by_ref().take(row.len()).enumerate() {
+                    _ = write!(places, "{}${number}", if at == 0 { ",(" } else { "," });
+                }
+                places.push(')');
+            }
+            let sql = sql.replace("{rows}", &places[1..]);
             self.each(
                 &sql,
                 &Vec::from_iter(fixed.iter().chain(chunk.iter().flatten()).map(Cell::borrowed)),
