@@ -139,7 +139,10 @@ impl Pace {
     fn now(&mut self) -> Duration {
         let passed = self.since.0.elapsed();
         if passed >= SAMPLE {
-            let (load, weight) = (self.since.1.elapsed().div_duration_f64(passed), passed.div_duration_f64(3 * SAMPLE));
+            let (load, weight) = (
+                self.since.1.elapsed().div_duration_f64(passed),
+                passed.div_duration_f64(3 * SAMPLE),
+            );
             *self = Self { load: self.load + (load - self.load) * weight.min(1.0), ..Self::new() };
         }
         // The thread that commits takes some of the core, so four fifths is as busy as this one gets.
@@ -175,11 +178,15 @@ fn report(submitters: &[Submitter], entries: &[Entry], outcomes: Vec<Appended>) 
         report.entries += 1;
         match outcome {
             Ok(position) => report.stored.extend(position.map(|it| (it, entry.update.clone()))),
-            Err(rejected) if report.rejected != Some(Rejected::Gone) => report.rejected = Some(rejected),
+            Err(rejected) if report.rejected != Some(Rejected::Gone) => {
+                report.rejected = Some(rejected)
+            }
             Err(_) => {}
         }
     }
     for (submitter, report) in reports {
-        if let Some(actor) = submitter.upgrade() { actor.do_send(report); }
+        if let Some(actor) = submitter.upgrade() {
+            actor.do_send(report);
+        }
     }
 }

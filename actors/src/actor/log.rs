@@ -124,9 +124,14 @@ impl DocumentActor {
         self.log.submitted += 1;
         let entry = Entry { key: record.key, update, author, at, touched, operation, effects };
         self.usage.key.get_or_init(|| entry.key);
-        let submitter = self.log.submitter.get_or_insert_with(|| ctx.address().downgrade().into()).clone();
+        let submitter =
+            self.log.submitter.get_or_insert_with(|| ctx.address().downgrade().into()).clone();
         // A crowded room would only hold the edit back until it has rested.
-        self.shared.committer.submit(entry, submitter, Instant::now() + self.room.rest().unwrap_or_default());
+        self.shared.committer.submit(
+            entry,
+            submitter,
+            Instant::now() + self.room.rest().unwrap_or_default(),
+        );
         if is_first {
             self.review_members();
         }
@@ -235,8 +240,7 @@ impl Handler<Committed> for DocumentActor {
         self.calls.rejection = rejected;
         self.log.committed += entries;
         let committed = self.log.committed;
-        while let Some((_, held)) = self.log.held.pop_front_if(|(after, _)| *after <= committed)
-        {
+        while let Some((_, held)) = self.log.held.pop_front_if(|(after, _)| *after <= committed) {
             self.release(held, ctx);
         }
         self.note_positions(stored, ctx);

@@ -38,9 +38,16 @@ fn last_position(db: &dyn Db) -> Result<i64> {
 
 /// Those of the documents that exist, among entries which have no effects to find that out.
 fn existing(db: &dyn Db, commit: &Commit) -> Result<HashSet<DocumentKey>> {
-    let mut keys = HashSet::from_iter(commit.entries.iter().filter(|it| it.effects.is_none()).map(|it| it.key));
-    let (sql, rows) = ("SELECT key FROM documents WHERE key IN ({rows}) AND deleted_at IS NULL", keys.drain().map(|it| cells![it.0].into()));
-    db.in_chunks(sql, &[], &Vec::from_iter(rows), &mut |mut row| row.next().map(|key| _ = keys.insert(DocumentKey(key))))?;
+    let mut keys = HashSet::from_iter(
+        commit.entries.iter().filter(|it| it.effects.is_none()).map(|it| it.key),
+    );
+    let (sql, rows) = (
+        "SELECT key FROM documents WHERE key IN ({rows}) AND deleted_at IS NULL",
+        keys.drain().map(|it| cells![it.0].into()),
+    );
+    db.in_chunks(sql, &[], &Vec::from_iter(rows), &mut |mut row| {
+        row.next().map(|key| _ = keys.insert(DocumentKey(key)))
+    })?;
     Ok(keys)
 }
 
