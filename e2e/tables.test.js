@@ -60,7 +60,7 @@ function inProseMirror(doc, { op, row, col, side, fromRow, fromCol, toRow, toCol
 function tripsProseMirror({ cells }, { op, row, side }) {
   const touches = (cell, y) => cell.row <= y && y < cell.row + cell.rowspan;
   const near = cells.filter((cell) => touches(cell, row + Number(op === 'addRow' && side === 'after')));
-  return /Row$/.test(op) && near.some((it) => it.colspan > 1) && near.some((it) => it.rowspan > 1);
+  return op.endsWith('Row') && near.some((it) => it.colspan > 1) && near.some((it) => it.rowspan > 1);
 }
 
 function randomOperation(random, { rows, cols }, step) {
