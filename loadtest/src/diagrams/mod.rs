@@ -4,6 +4,7 @@ mod drawing;
 mod elk;
 mod graphs;
 mod score;
+mod typing;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -36,7 +37,7 @@ pub struct Options {
 pub async fn run(options: &Options) -> Result<()> {
     let server = Server::start(Product::Remora).await?;
     let (agent, mut elk) = (Agent::new(&server, 0)?, elk::Elk::start()?);
-    let (mut logs, mut faults) = (Vec::new(), Vec::new());
+    let (mut logs, mut faults, mut largest) = (Vec::new(), Vec::new(), (0, Value::Null));
     println!(
         "| Remora / ELK | Nodes, edges | Crossing pairs | Crossing points | Area, Mpx | Time, ms |\n{}|",
         "|---".repeat(6)
@@ -46,6 +47,9 @@ pub async fn run(options: &Options) -> Result<()> {
             ["nodes", "edges"].map(|key| graph[key].as_array().map_or(0, Vec::len));
         if nodes > options.max_nodes {
             continue;
+        }
+        if edges > largest.0 {
+            largest = (edges, graph.clone());
         }
         let runs = (options.runs * 50 / nodes).clamp(1, options.runs);
         let (mut times, mut made) = ([Vec::new(), Vec::new()], Value::Null);
@@ -107,5 +111,5 @@ pub async fn run(options: &Options) -> Result<()> {
     println!(
         "\nNo connector passes through a shape or along an unrelated one, and no label is clipped or covered."
     );
-    Ok(())
+    typing::report(&server, &agent, largest.1, 40 * options.runs).await
 }
