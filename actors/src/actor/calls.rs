@@ -52,7 +52,7 @@ pub struct State {
     queue: VecDeque<Call>,
     is_busy: bool,
     /// `None` while a job has it, or when there is none.
-    draft: Option<Draft>,
+    draft: Option<Box<Draft>>,
     /// What the draft lacks, wherever it is. `None` if it is to be made anew.
     backlog: Option<Vec<Update>>,
     /// The pages that others have changed since the running job began.

@@ -16,7 +16,7 @@ use crate::{Denied, Limits, Request, Session};
 
 /// All that a job needs.
 pub struct Run {
-    pub draft: Draft,
+    pub draft: Box<Draft>,
     /// The whole state, if the draft is new.
     pub state: Option<Bytes>,
     pub backlog: Vec<Update>,
@@ -29,7 +29,7 @@ pub struct Run {
 
 pub struct Outcome {
     /// `None` if the job spoiled it.
-    pub draft: Option<Draft>,
+    pub draft: Option<Box<Draft>>,
     pub answer: Result<Value, Refusal>,
     pub write: Option<Write>,
     /// That of the document after a write or a measurement.
