@@ -52,7 +52,8 @@ pub fn draw(graph: &Graph) -> Drawing {
     let cell = sizes.fold(Size::default(), |a, b| Size { w: a.w.max(b.w.ceil()), h: a.h.max(b.h) });
     // A label needs a lane of its own. Otherwise a source's edges share one.
     let user = |at: usize, edge: &Edge| edge.label.map_or(edge.from, |_| graph.nodes.len() + at);
-    let is_beside = |it: &Edge| it.label.is_none() && it.to == it.from + 1 && it.to % columns > 0;
+    let is_beside =
+        |it: &Edge| it.label.is_none() && it.to == it.from + 1 && !it.to.is_multiple_of(columns);
     let is_beneath = |it: &Edge| it.to == it.from + columns;
 
     let (mut streets, mut avenues) =

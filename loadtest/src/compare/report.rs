@@ -2,10 +2,13 @@
 
 use crate::product::Product;
 
+/// Each run's value, and whether the generator was its limit.
+type Runs = Vec<(f64, bool)>;
+
 pub struct Report {
     products: Vec<Product>,
-    /// For each product, each run's value and whether the generator was its limit.
-    figures: Vec<(&'static str, Vec<Vec<(f64, bool)>>)>,
+    /// Each figure's name, and its runs for each product.
+    figures: Vec<(&'static str, Vec<Runs>)>,
     /// Outcomes that are not numbers.
     pub words: Vec<(&'static str, Vec<String>)>,
 }

@@ -51,7 +51,7 @@ fn made_up(kind: &str, nodes: usize, edges: usize, random: &mut Rng) -> Value {
                 0.0
             };
         let [from, to] = if points_back { [to, from] } else { [from, to] };
-        json!({ "from": format!("n{from}"), "to": format!("n{to}"), "label": (at % 10 == 0).then_some("calls") })
+        json!({ "from": format!("n{from}"), "to": format!("n{to}"), "label": at.is_multiple_of(10).then_some("calls") })
     };
     let edges = Value::from_iter((0..edges).map(edge));
     let node = |at| json!({ "id": format!("n{at}"), "label": format!("{}Service {at}", "Long ".repeat(random.usize(0..3))) });

@@ -56,10 +56,10 @@ fn sequence(graph: &Graph) -> Vec<usize> {
     }
     let mut has_improved = true;
     while std::mem::take(&mut has_improved) {
-        for node in 1..count {
+        for (node, neighbours) in neighbours.iter().enumerate().skip(1) {
             let from = order.iter().position(|it| *it == node).unwrap_or_default();
             order.remove(from);
-            neighbours[node].iter().for_each(|(other, sign)| lead[*other] += sign);
+            neighbours.iter().for_each(|(other, sign)| lead[*other] += sign);
             let mut costs = vec![0];
             order.iter().for_each(|other| {
                 costs.push(costs[costs.len() - 1] + std::mem::take(&mut lead[*other]))
