@@ -2,7 +2,7 @@
 #
 #   echo "SECRET=$(openssl rand -hex 24)" > .env
 #   docker compose up --build --detach
-#   docker compose exec relay1 relay token create --name NAME
+#   docker compose exec relay1 relay user add NAME --role owner
 
 x-relay: &relay
   build: { context: .., dockerfile: deploy/Dockerfile }
@@ -12,6 +12,9 @@ x-relay: &relay
   ulimits: { nofile: 200000 }
   environment:
     RELAY_DATABASE_URL: postgres://remora:${SECRET:?put SECRET in .env}@postgres/remora?sslmode=disable
+    RELAY_PUBLIC_URL: http://127.0.0.1:8080
+    # Only nginx can reach the pods, from one of Docker's own networks.
+    RELAY_TRUSTED_PROXIES: 172.16.0.0/12,192.168.0.0/16
     RELAY_REDIS_URL: redis://redis
     # Clients follow signed addresses to this name, which resolves to loopback on the host too.
     RELAY_R2_ENDPOINT: http://s3.localhost:8333

@@ -1,7 +1,8 @@
 # The relay alone. Bring PostgreSQL, Redis, a bucket and an ingress, set the image, and create the secret:
 #
 #   kubectl create secret generic remora --from-literal RELAY_DATABASE_URL=… --from-literal RELAY_REDIS_URL=… \
-#     --from-literal RELAY_R2_BUCKET=… --from-literal RELAY_R2_REGION=…
+#     --from-literal RELAY_R2_BUCKET=… --from-literal RELAY_R2_REGION=… \
+#     --from-literal RELAY_PUBLIC_URL=… --from-literal RELAY_TRUSTED_PROXIES=…
 
 apiVersion: apps/v1
 kind: Deployment

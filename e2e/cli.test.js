@@ -52,6 +52,10 @@ for (const [name, { settings = '', env, args = [] }, expected] of [
   ['an unknown choice', { env: { RELAY_MCP_EXPOSE: 'world' } }, 'RELAY_MCP_EXPOSE.*world.*public'],
   ['an issuer with no keys', { env: { RELAY_JWT_ISSUER: 'x' } }, 'auth.jwks_url'],
   ['keys over plain http', { env: { RELAY_JWT_ISSUER: 'x', RELAY_JWT_JWKS_URL: 'http://example.org' } }, 'https'],
+  ['a public URL with a path', { env: { RELAY_PUBLIC_URL: 'https://example.org/relay' } }, 'server.public_url'],
+  ['a public URL with no scheme', { env: { RELAY_PUBLIC_URL: 'example.org' } }, 'server.public_url'],
+  ['a proxy that is a name', { env: { RELAY_TRUSTED_PROXIES: 'nginx' } }, 'RELAY_TRUSTED_PROXIES.*nginx'],
+  ['half a provider', { env: { RELAY_PROVIDER_ISSUER: 'https://example.org' } }, 'auth.provider.*client_id'],
   ['a data directory that is a file', { args: ['--data-dir', 'relay.toml'] }, 'data directory relay.toml'],
 ]) {
   test(`${name} gets one sentence that names it`, async () => {

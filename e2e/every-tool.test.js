@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
+import { calls, fill } from './support/calls.js';
 import { Relay, root, run } from './support/relay.js';
 import { startResolver } from './support/resolver.js';
 import { Socket } from './support/socket.js';
@@ -13,68 +14,6 @@ const relay = await Relay.start({ env: { RELAY_DOI_URL: await startResolver() } 
 const agent = await relay.agent();
 const { tools } = await agent.listTools();
 const shortName = ({ name }) => name.replace('docushark_', '');
-
-/** `value`, with each `$a.0.b` replaced by that part of the latest result that has it. */
-function fill(value, results) {
-  const lookUp = (path) => results.map((result) => path.split('.').reduce((it, key) => it?.[key], result)).findLast(Boolean);
-  return JSON.parse(JSON.stringify(value), (_, it) => (/^\$[\w.]+$/.test(it) && typeof it === 'string' ? lookUp(it.slice(1)) : it));
-}
-
-const onPage = { pageId: '$prosePageId' };
-const calls = [
-  ['create_document', { name: 'All', content: '# One\n\nAlpha\n\n## Two\n\n| a | b |\n|---|---|\n| c | d |' }],
-  ['get_skills'],
-  ['rename_document', { name: 'Every tool' }],
-  ['set_fields', { fields: [{ name: 'Who', value: 'Ana' }] }],
-  ['list_fields'],
-  ['resolve_doi', { doi: '10.1234/tides' }],
-  ['add_reference', { doi: '10.1234/tides', items: [{ id: 'spare' }] }],
-  ['update_reference', { id: 'spare', item: { title: 'Spare' } }],
-  ['set_citation_style', { style: 'mla' }],
-  ['list_references'],
-  ['delete_reference', { id: 'spare' }],
-  ['set_prose', { anchor: 'Alpha', content: 'Alpha by {{Who}} [@10.1234/tides]' }],
-  ['edit_text', { edits: [{ find: 'Alpha', replace: 'Beta' }] }],
-  ['insert_block', { position: 'end', content: 'Gamma\n\nDelta' }],
-  ['move_block', { anchor: 'Delta', position: 'start' }],
-  ['delete_block', { anchor: 'Gamma' }],
-  ['insert_section', { level: 2, title: 'Three', body: '<div data-bibliography></div>' }],
-  ['restructure_outline', { op: 'move', index: 2, toIndex: 1 }],
-  ['get_outline'],
-  ['edit_table', { op: 'addRow', cells: ['e', 'f'] }],
-  ['get_table'],
-  ['batch', { steps: [{ tool: 'delete_block', arguments: { anchor: 'Delta' } }, { tool: 'rename_document', arguments: { name: 'B' } }] }],
-  ['add_file', { fileName: 'a.txt', base64: 'YWJj', position: 'end' }],
-  ['add_file', { fileName: 'a.txt', blobRef: '$blobRef', pageId: '$canvasPageId' }],
-  ['list_files'],
-  ['get_file', { blobRef: '$blobRef' }],
-  ['list_icons', { query: 'redis' }],
-  ['generate_diagram', { mermaid: 'graph TD; a --> b' }],
-  ['add_shape', { shape: { kind: 'ellipse', id: 'c', x: 400 } }],
-  ['add_shapes', { shapes: [{ kind: 'text', text: 'Note', y: -200 }] }],
-  ['connect', { fromId: 'c', toId: '$nodes.b' }],
-  ['update_shape', { id: 'c', patch: { y: 500 } }],
-  ['arrange_page'],
-  ['get_shape', { id: 'c' }],
-  ['delete_shape', { id: '$nodes.b' }],
-  ['reorder_shapes', { order: ['c', '$nodes.a', '$shapeId', '$ids.0'] }],
-  ['get_page'],
-  ['render_page', { format: 'svg' }],
-  ['add_canvas_page'],
-  ['rename_canvas_page', { pageId: '$id', name: 'Second' }],
-  ['reorder_canvas_page', { order: ['$id', '$canvasPageId'] }],
-  ['delete_canvas_page', { pageId: '$id' }],
-  ['add_prose_page', { content: 'Second' }],
-  ['rename_prose_page', { ...onPage, name: 'First' }],
-  ['reorder_prose_pages', { order: ['$id', '$prosePageId'] }],
-  ['get_prose'],
-  ['export_document', { format: 'html' }],
-  ['delete_prose_page', { pageId: '$id' }],
-  ['get_document'],
-  ['list_documents'],
-  ['get_storage'],
-  ['delete_document'],
-];
 
 const contentOf = ({ ydoc }, pageId) => {
   const maps = ['metadata', 'prosePages', 'canvasPages', 'fields', 'references'].map((name) => ydoc.getMap(name).toJSON());
@@ -102,7 +41,7 @@ async function play(hasEditor) {
     const [seen, stored] = [editor, fresh].map((socket) => contentOf(socket, results[0].prosePageId));
     await fresh.close();
     assert.deepEqual(seen, stored, name);
-    if (annotations.readOnlyHint) assert.deepEqual(seen, before, name);
+    if (annotations.readOnlyHint || /^(move|share|transfer)_document/.test(name)) assert.deepEqual(seen, before, name);
     else assert.notDeepEqual(seen, before, name);
   }
   return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape|diagram)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}/g, '*'));

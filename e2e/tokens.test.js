@@ -16,7 +16,7 @@ const issuer = await Issuer.start();
 const relay = await Relay.start({ env: { ...issuer.env, RELAY_REVOCATION_BEARER: 'push-secret', RUST_LOG: 'trace' } });
 const agent = await relay.agent();
 const ping = { jsonrpc: '2.0', id: 1, method: 'ping' };
-const statusFor = async (token, at = relay) => (await at.post(ping, { token })).status;
+const statusFor = (token, at = relay) => at.statusFor(token);
 const upgradeStatus = async (docId, token, at = relay) => (await refusedUpgrade(`${at.socketUrl}/${docId}?token=${token}`))[0];
 const now = () => Math.floor(Date.now() / 1000);
 
@@ -28,8 +28,7 @@ describe("the relay's own tokens", () => {
       const { docId } = await (await relay.agent(token)).page('Hi');
       const sockets = await Promise.all(DIALECTS.map((dialect) => Socket.join(relay, docId, token, { dialect })));
 
-      const rows = (await relay.command('token', 'list')).stdout.split('\n');
-      await relay.command('token', 'revoke', rows.find((row) => row.endsWith(name)).split('\t')[0]);
+      await relay.revoke(name);
 
       for (const socket of sockets) assert.equal((await socket.closed).reason, 'ERR_NOT_AUTHENTICATED');
       assert.equal(await statusFor(token), 401);
@@ -199,7 +198,7 @@ test('a request with no token is told where to get one', async () => {
   const expected = { resource: relay.mcpUrl, authorization_servers: [issuer.name], bearer_methods_supported: ['header'] };
 
   assert.equal(response.status, 401);
-  for (const at of [url, `${url}/mcp`]) assert.deepEqual(await (await fetch(at)).json(), expected);
+  for (const at of [url, url.replace(/\/mcp$/, '')]) assert.deepEqual(await (await fetch(at)).json(), expected);
   const proxied = await (await fetch(url, { headers: { 'x-forwarded-proto': 'https' } })).json();
   assert.match(proxied.resource, /^https:/);
 });

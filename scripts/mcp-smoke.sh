@@ -87,6 +87,10 @@ call add_prose_page '{$docId}'
 call rename_prose_page '{$docId, pageId: .id, name: "Second"}'
 call reorder_prose_pages '{$docId, order: [.pageId, $first.prosePageId]}'
 call delete_prose_page '{$docId, pageId: .order[0]}'
+call move_document '{$docId, folder: "smoke"}'
+call get_document '{$docId}'
+call share_document '{$docId, user: .owner, permission: "none"}'
+call transfer_document '{$docId, user: .owner}'
 call delete_document '{$docId}'
 
 post tools/list '{}' | jq -r '[.result.tools[].name] as $all | ($all - $ARGS.positional) as $left |

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use remora_protocol::{Code, Coded};
-use remora_store::{Level, Sharing};
+use remora_store::{Folder, Level, Sharing};
 
 /// An authenticated caller, as far as a document cares.
 pub trait Principal: Send + Sync {
@@ -13,8 +13,8 @@ pub trait Principal: Send + Sync {
     fn agent(&self) -> &Arc<str>;
     /// What it may do with a document that is shared like this.
     fn level(&self, sharing: &Sharing) -> Level;
-    /// Whether it may create documents.
-    fn may_create(&self) -> bool;
+    /// Where the documents that it creates go, if it may create any.
+    fn new_folder(&self) -> Option<Folder>;
     /// How far its tool calls may make things grow.
     fn limits(&self) -> Limits;
 }

@@ -19,6 +19,7 @@ mod rates;
 mod registry;
 mod room;
 mod session;
+mod throttle;
 
 pub use access::{Denied, Limits, Need, Principal};
 pub use handles::{Document, Membership, Request};
@@ -26,3 +27,4 @@ pub use rates::{Bucket, Buckets, Rate, Rates};
 pub use registry::{Registry, Settings};
 pub use room::Peer;
 pub use session::{Job, Session};
+pub use throttle::Throttle;

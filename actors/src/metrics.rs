@@ -42,6 +42,7 @@ metrics! {
     catch_ups: Counter = Counter::default(), "Times that entries of other pods were read from the log";
     lost_races: Counter = Counter::default(), "Tool calls that ran again because another pod wrote first";
     redis_up: Gauge = Gauge::default(), "Whether Redis is connected";
+    token_checks: Counter = Counter::default(), "Tokens that were checked by their signature or in the database";
     tool_calls: Family<Labels, Counter> = Family::default(), "Tool calls, by tool and outcome";
     tool_seconds: Family<Labels, Histogram> = Family::new_with_constructor(seconds), "How long tool calls take, by tool";
 }

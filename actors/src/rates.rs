@@ -56,18 +56,7 @@ impl Rates {
     pub fn of(&self, workspace: &Arc<str>) -> Buckets {
         let bucket = |kind: &str, Rate { per_second, burst }| {
             let per_token = 1_000_000_000u64.checked_div(per_second.into()).unwrap_or(0);
-            Arc::new(Bucket {
-                shared: self
-                    .bus
-                    .clone()
-                    .filter(|_| per_token > 0)
-                    .map(|bus| (bus, format!("{kind}:{workspace}"))),
-                start: Instant::now(),
-                per_token,
-                capacity: per_token * u64::from(burst.max(1)),
-                full_at: AtomicU64::new(0),
-                unsettled: AtomicU64::new(0),
-            })
+            Arc::new(Bucket::new(self.bus.clone(), format!("{kind}:{workspace}"), per_token, burst))
         };
         let new = || Buckets {
             reads: bucket("reads", self.reads),
@@ -90,22 +79,36 @@ pub struct Bucket {
 }
 
 impl Bucket {
+    pub(crate) fn new(bus: Option<Arc<Bus>>, name: String, per_token: u64, burst: u32) -> Self {
+        Self {
+            shared: bus.filter(|_| per_token > 0).map(|bus| (bus, name)),
+            start: Instant::now(),
+            per_token,
+            capacity: per_token * u64::from(burst.max(1)),
+            full_at: AtomicU64::new(0),
+            unsettled: AtomicU64::new(0),
+        }
+    }
+
     /// Takes a token for a tool call, if there is one.
     pub async fn take(&self) -> Result<(), Refusal> {
-        let is_taken =
-            match self.spend_shared(self.per_token, Duration::from_nanos(self.capacity)).await {
-                Some(is_taken) => is_taken,
-                None => {
-                    let now = self.now();
-                    let take = |full_at: u64| {
-                        Some(full_at.max(now) + self.per_token)
-                            .filter(|at| at - now <= self.capacity)
-                    };
-                    self.full_at.fetch_update(Relaxed, Relaxed, take).is_ok()
-                }
-            };
         let message = "The workspace is making too many calls; wait 1 second and try again.";
-        if is_taken { Ok(()) } else { Err(Refusal::new(Code::RateLimit, message)) }
+        if self.try_take().await { Ok(()) } else { Err(Refusal::new(Code::RateLimit, message)) }
+    }
+
+    pub(crate) async fn try_take(&self) -> bool {
+        let shared = self.spend_shared(self.per_token, Duration::from_nanos(self.capacity)).await;
+        shared.unwrap_or_else(|| {
+            let now = self.now();
+            let take = |full_at: u64| {
+                Some(full_at.max(now) + self.per_token).filter(|at| at - now <= self.capacity)
+            };
+            self.full_at.fetch_update(Relaxed, Relaxed, take).is_ok()
+        })
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.full_at.load(Relaxed) <= self.now()
     }
 
     /// Takes tokens for edits, and returns how long their sender must wait.

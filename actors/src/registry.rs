@@ -10,9 +10,9 @@ use actix::prelude::*;
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 use remora_protocol::Refusal;
-use remora_store::{Address, DocumentKey, Documents, Millis, now};
+use remora_store::{Address, DocumentKey, Documents, Millis, Record, now};
 
-use crate::actor::{DocumentActor, Drain, Measure, Polled, Shutdown, Sweep};
+use crate::actor::{DocumentActor, Drain, Measure, Polled, Reshared, Shutdown, Sweep};
 use crate::bus::Bus;
 use crate::commit::Committer;
 use crate::{Denied, Document};
@@ -22,6 +22,8 @@ const ARBITER_STACK: usize = 256 << 20;
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
 const POLL_EVERY: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: Duration = Duration::from_secs(60 * 60);
+/// How far behind ours another pod's clock may be.
+const MOST_CLOCK_SKEW: Millis = remora_store::DAY;
 /// A resident document takes about this many times its stored size in memory.
 const MEMORY_PER_STORED_BYTE: usize = 10;
 
@@ -85,6 +87,7 @@ impl Registry {
         shared.arbiters[0].spawn(prune(shared.store.clone(), settings.history));
         if shared.store.is_shared() {
             shared.arbiters[0].spawn(poll(Arc::downgrade(&shared)));
+            shared.arbiters[0].spawn(follow_sharing(Arc::downgrade(&shared)));
         }
         Ok(Self(shared))
     }
@@ -130,6 +133,11 @@ impl Registry {
         }
     }
 
+    /// Applies sharing that has just been stored. Other pods find it within a second.
+    pub fn reshare(&self, record: Record) {
+        self.0.reshare(record);
+    }
+
     /// How many documents are in memory.
     pub fn resident(&self) -> usize {
         self.0.residents.len()
@@ -151,6 +159,12 @@ impl Registry {
 }
 
 impl Shared {
+    fn reshare(&self, Record { address, sharing, .. }: Record) {
+        if let Some(document) = self.residents.get(&address) {
+            document.actor().do_send(Reshared(sharing));
+        }
+    }
+
     pub fn unregister(&self, address: &Address, usage: &Arc<Usage>) {
         self.residents.remove_if(address, |_, document| Arc::ptr_eq(document.usage(), usage));
     }
@@ -213,6 +227,19 @@ async fn poll(shared: Weak<Shared>) {
             used.into_iter().for_each(|(key, actor)| {
                 actor.do_send(Polled(key.and_then(|it| heads.get(&it).copied())))
             });
+        }
+    }
+}
+
+async fn follow_sharing(shared: Weak<Shared>) {
+    let mut version = now() - MOST_CLOCK_SKEW;
+    loop {
+        tokio::time::sleep(POLL_EVERY).await;
+        let Some(shared) = shared.upgrade() else { return };
+        let records = shared.store.reshared(version).await.map_err(Denied::from_store);
+        for record in records.unwrap_or_default() {
+            version = record.sharing.version;
+            shared.reshare(record);
         }
     }
 }

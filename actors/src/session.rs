@@ -6,7 +6,7 @@ use remora_document::Edit;
 use remora_document::prose::schema::MAX_DEPTH;
 use remora_document::prose::{Basis, Belief, Block, Page, ProseError, Rewritten};
 use remora_protocol::Refusal;
-use remora_store::{BaseSource, Millis};
+use remora_store::{BaseSource, Millis, Sharing};
 
 use crate::bases::{Histories, Seen};
 
@@ -24,6 +24,8 @@ pub struct Session<'s, 'e, 'doc> {
     pub now: Millis,
     /// The time of the document's last change.
     pub modified_at: Millis,
+    /// Who may use the document, and where it is filed.
+    pub sharing: &'s Sharing,
     pub(crate) histories: &'s mut Histories,
     pub(crate) notes: &'s mut Notes,
 }

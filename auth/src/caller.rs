@@ -3,34 +3,12 @@
 use std::sync::Arc;
 
 use remora_actors::{Limits, Principal};
-use remora_store::{Level, Millis, Sharing};
-use serde::{Deserialize, Serialize};
+use remora_store::{Folder, Level, Millis, Role, Sharing, TokenKind};
 
-/// A user's standing in a workspace.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Role {
-    /// Owns every document.
-    Owner,
-    /// Has its own documents, and those shared with it.
-    Member,
-    /// Can read at most.
-    Viewer,
-}
+use crate::Settings;
 
 /// Whoever a valid token names.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Caller {
     /// The user id.
     pub user: Arc<str>,
@@ -38,11 +16,55 @@ pub struct Caller {
     pub workspace: Arc<str>,
     /// The user's role there.
     pub role: Role,
+    /// What the token is for, if the relay keeps a record of it.
+    pub kind: Option<TokenKind>,
     pub(crate) agent: Arc<str>,
     pub(crate) token_id: String,
     pub(crate) expires_at: Millis,
+    pub(crate) is_read_only: bool,
+    /// If there are any, it writes only beneath them.
+    pub(crate) folders: Vec<Folder>,
     pub(crate) are_documents_private: bool,
     pub(crate) limits: Limits,
+    pub(crate) most_editors: Option<u64>,
+}
+
+impl Settings {
+    /// A caller whose token has no id and no restriction, and never expires.
+    pub(crate) fn caller(&self, user: &str, workspace: &str, role: Role) -> Caller {
+        Caller {
+            user: user.into(),
+            agent: user.into(),
+            workspace: workspace.into(),
+            role,
+            kind: None,
+            token_id: String::new(),
+            expires_at: Millis::MAX,
+            is_read_only: false,
+            folders: Vec::new(),
+            are_documents_private: self.are_documents_private,
+            limits: self.limits,
+            most_editors: self.most_editors,
+        }
+    }
+}
+
+impl Caller {
+    /// Whether it may write anywhere at all.
+    pub fn may_write(&self) -> bool {
+        self.role != Role::Viewer && !self.is_read_only
+    }
+
+    /// Whether it may write in this folder.
+    pub fn may_write_in(&self, folder: &Folder) -> bool {
+        self.may_write()
+            && (self.folders.is_empty() || self.folders.iter().any(|own| folder.is_within(own)))
+    }
+
+    /// The same caller, kept to one of the folders in which it may write.
+    pub fn within(&self, folder: Folder) -> Option<Self> {
+        self.may_write_in(&folder).then(|| Self { folders: vec![folder], ..self.clone() })
+    }
 }
 
 impl Principal for Caller {
@@ -63,11 +85,11 @@ impl Principal for Caller {
         };
         let shares = sharing.shares.iter().filter(|share| *share.user == *self.user);
         let level = shares.map(|share| share.level).fold(by_default, Level::max);
-        if self.role == Role::Viewer { level.min(Level::View) } else { level }
+        if self.may_write_in(&sharing.folder) { level } else { level.min(Level::View) }
     }
 
-    fn may_create(&self) -> bool {
-        self.role != Role::Viewer
+    fn new_folder(&self) -> Option<Folder> {
+        self.may_write().then(|| self.folders.first().cloned().unwrap_or_default())
     }
 
     fn limits(&self) -> Limits {

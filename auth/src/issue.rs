@@ -1,16 +1,13 @@
 //! The relay's own tokens, so that it needs no outside issuer.
 
-use jwt_simple::prelude::{Claims, Duration, RS256KeyPair, RS256PublicKey, RSAKeyPairLike};
-use remora_store::{Credentials, StoreError, TokenRecord, now};
+use jwt_simple::prelude::{Claims, Duration, JWTClaims, UnixTimeStamp};
+use remora_store::{DAY, Folder, Millis, Role, TokenKind, TokenRecord, now};
 use sha2::{Digest, Sha256};
 
 use crate::jwt::{LONGEST_LIFE_DAYS, RelayClaims, WorkspaceClaim};
-use crate::{AuthError, Role, Settings};
+use crate::{AccountError, Authority, keys};
 
 pub const SECRET_PREFIX: &str = "remora_";
-pub const ISSUER: &str = "remora";
-pub const KEY_ID: &str = "remora-1";
-const SIGNING_KEY: &str = "signing-key";
 
 /// What is kept of a token.
 pub type Fingerprint = [u8; 32];
@@ -29,98 +26,117 @@ pub fn secret() -> String {
     nanoid::nanoid!(32)
 }
 
+pub fn new_id() -> String {
+    format!("tok-{}", nanoid::nanoid!(12))
+}
+
 /// What a new token allows.
 #[derive(Clone, Debug)]
 pub struct Grant {
+    /// What it is for.
+    pub kind: TokenKind,
     /// The user that it signs in as.
     pub name: String,
     /// The workspace that it opens.
     pub workspace: String,
-    /// Its role there.
+    /// Its role there. A token that rests on a membership has the member's.
     pub role: Role,
+    /// Whether it only reads.
+    pub is_read_only: bool,
+    /// If there are any, it writes only beneath them.
+    pub folders: Vec<Folder>,
+    /// The name of the app that gets it.
+    pub app: Option<String>,
 }
 
-/// Why no token was made.
-#[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages say it")]
-pub enum IssueError {
-    #[error("A token's name must not be blank or hold control characters.")]
-    Name,
-    #[error("This relay does not serve the workspace {0:?}; see [tenancy] in its settings.")]
-    Workspace(String),
-    #[error("The token cannot be signed: {0}.")]
-    Signing(#[from] jwt_simple::Error),
-    #[error("The token cannot be stored: {0}.")]
-    Store(#[from] StoreError),
-}
-
-/// Makes tokens.
-pub struct Issuer<'a> {
-    /// Those of the relay that will accept them.
-    pub settings: &'a Settings,
-    /// Where they are recorded.
-    pub store: &'a dyn Credentials,
-}
-
-impl Issuer<'_> {
-    /// A secret that lasts until it is revoked.
-    pub async fn secret(&self, grant: &Grant) -> Result<String, IssueError> {
-        self.issue(grant, |_| Ok(format!("{SECRET_PREFIX}{}", secret()))).await
+impl Grant {
+    /// Whatever this member may do.
+    pub(crate) fn of_member(kind: TokenKind, name: &str, workspace: &str) -> Self {
+        let (name, workspace) = (name.to_owned(), workspace.to_owned());
+        Self {
+            kind,
+            name,
+            workspace,
+            role: Role::Viewer,
+            is_read_only: false,
+            folders: Vec::new(),
+            app: None,
+        }
     }
+}
 
-    /// A JWT that lasts 90 days, for editors that read their token.
-    pub async fn jwt(&self, grant: &Grant) -> Result<String, IssueError> {
-        let pem = match self.store.secret(SIGNING_KEY).await? {
-            Some(pem) => pem,
-            None => {
-                self.store.keep_secret(SIGNING_KEY, RS256KeyPair::generate(2048)?.to_pem()?).await?
-            }
-        };
-        let key = RS256KeyPair::from_pem(&pem)?.with_key_id(KEY_ID);
-        let (id, region) = (grant.workspace.clone(), self.settings.region.clone());
-        let wsp = vec![WorkspaceClaim {
-            id,
-            role: grant.role,
-            region,
-            quota_bytes: None,
-            max_doc_bytes: None,
-        }];
-        let life = Duration::from_days(LONGEST_LIFE_DAYS);
-        let claims = Claims::with_custom_claims(RelayClaims { wsp, client_id: None }, life)
-            .with_issuer(ISSUER)
-            .with_audiences(self.settings.audiences.iter().collect())
-            .with_subject(&grant.name);
-        self.issue(grant, |id| Ok(key.sign(claims.with_jwt_id(id))?)).await
-    }
-
-    async fn issue(
+impl Authority {
+    /// A secret that lasts until `expires_at`.
+    pub async fn issue_secret(
         &self,
-        grant: &Grant,
-        make: impl FnOnce(&str) -> Result<String, IssueError>,
-    ) -> Result<String, IssueError> {
-        if grant.name.trim().is_empty() || grant.name.contains(char::is_control) {
-            return Err(IssueError::Name);
+        grant: Grant,
+        expires_at: Millis,
+    ) -> Result<String, AccountError> {
+        let token = format!("{SECRET_PREFIX}{}", secret());
+        self.record(new_id(), Some(fingerprint(&token)), grant, expires_at).await.map(|_| token)
+    }
+
+    /// A JWT, for editors that read their token, and when it ends.
+    pub async fn issue_jwt(&self, grant: Grant) -> Result<(String, Millis), AccountError> {
+        let (key, issued_at) = (self.signing_key(None).await?, now());
+        let expires_at = issued_at + Millis::from(LONGEST_LIFE_DAYS) * DAY;
+        let record = self.record(new_id(), None, grant, expires_at).await?;
+        let claims = self.claims(&record, issued_at, expires_at).with_jwt_id(&record.id);
+        let claims = claims.with_audiences(self.settings.audiences.iter().collect());
+        Ok((keys::sign(key, claims).await?, expires_at))
+    }
+
+    pub(crate) async fn record(
+        &self,
+        id: String,
+        secret_hash: Option<Fingerprint>,
+        grant: Grant,
+        expires_at: Millis,
+    ) -> Result<TokenRecord, AccountError> {
+        let Grant { kind, name, workspace, role, is_read_only, folders, app } = grant;
+        if name.trim().is_empty() || name.contains(char::is_control) {
+            return Err(AccountError::TokenName);
         }
-        if !self.settings.tenancy.serves(&grant.workspace) {
-            return Err(IssueError::Workspace(grant.workspace.clone()));
-        }
-        let id = format!("tok-{}", nanoid::nanoid!(12));
-        let token = make(&id)?;
+        self.check_workspace(&workspace)?;
+        let created_at = now();
         let record = TokenRecord {
             id,
-            secret_hash: fingerprint(&token).into(),
-            name: grant.name.clone(),
-            workspace: grant.workspace.clone(),
-            role: <&str>::from(grant.role).to_owned(),
-            created_at: now(),
+            secret_hash,
+            kind,
+            name,
+            workspace,
+            role,
+            is_read_only,
+            folders,
+            app,
+            created_at,
+            expires_at,
         };
-        self.store.add_token(record).await?;
-        Ok(token)
+        self.store.add_token(record).await?.ok_or(AccountError::NoMembership)
     }
-}
 
-/// The key of the relay's own JWTs, if it has ever made one.
-pub async fn public_key(store: &dyn Credentials) -> Result<Option<RS256PublicKey>, AuthError> {
-    let pem = store.secret(SIGNING_KEY).await?;
-    Ok(pem.and_then(|pem| RS256KeyPair::from_pem(&pem).ok()).map(|key| key.public_key()))
+    /// Those of a JWT for a record, without an id or an audience.
+    pub(crate) fn claims(
+        &self,
+        record: &TokenRecord,
+        issued_at: Millis,
+        expires_at: Millis,
+    ) -> JWTClaims<RelayClaims> {
+        let workspace = WorkspaceClaim {
+            id: record.workspace.clone(),
+            // An editor goes by this to tell whether it may write.
+            role: if record.is_read_only { Role::Viewer } else { record.role },
+            region: self.settings.region.clone(),
+            quota_bytes: None,
+            max_doc_bytes: None,
+            editor_limit: None,
+        };
+        let custom =
+            RelayClaims { wsp: vec![workspace], client_id: None, sid: Some(record.id.clone()) };
+        let stamp = |time: Millis| Some(UnixTimeStamp::from_secs(time as u64 / 1000));
+        let mut claims = Claims::with_custom_claims(custom, Duration::from_secs(0));
+        (claims.issued_at, claims.invalid_before, claims.expires_at) =
+            (stamp(issued_at), None, stamp(expires_at));
+        claims.with_issuer(self.settings.issuer()).with_subject(&record.name)
+    }
 }

@@ -1,6 +1,8 @@
 //! An outside issuer's keys. Those that are known keep working while it cannot be reached.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use base64::Engine;
@@ -21,6 +23,7 @@ pub struct Jwks {
     keys: RwLock<HashMap<String, RS256PublicKey>>,
     /// When the last fetch ended, and whether it worked. Held during a fetch.
     last_fetch: Mutex<Option<(Instant, bool)>>,
+    has_withdrawn: AtomicBool,
 }
 
 #[derive(Deserialize)]
@@ -37,7 +40,12 @@ struct Key {
 
 impl Jwks {
     pub fn new(url: String) -> Self {
-        Self { url, keys: RwLock::default(), last_fetch: Mutex::default() }
+        Self {
+            url,
+            keys: RwLock::default(),
+            last_fetch: Mutex::default(),
+            has_withdrawn: false.into(),
+        }
     }
 
     pub async fn key(&self, id: &str) -> Result<Option<RS256PublicKey>, AuthError> {
@@ -48,13 +56,26 @@ impl Jwks {
         Ok(known())
     }
 
+    /// Whether a key that was known has gone since this was last asked.
+    pub async fn has_withdrawn_a_key(&self) -> bool {
+        self.refresh().await;
+        self.has_withdrawn.swap(false, Relaxed)
+    }
+
     /// Fetches the keys, unless that was just done. Returns whether the latest fetch worked.
-    pub async fn refresh(&self) -> bool {
+    async fn refresh(&self) -> bool {
         let mut last_fetch = self.last_fetch.lock().await;
         if let Some((_, worked)) = last_fetch.filter(|(at, _)| at.elapsed() < LEAST_PAUSE) {
             return worked;
         }
-        let fetched = self.fetch().await.map(|keys| *self.keys.write() = keys);
+        let fetched = self.fetch().await.map(|new| {
+            let mut keys = self.keys.write();
+            let stays = |(id, key): (_, &RS256PublicKey)| {
+                new.get(id).map(RS256PublicKey::to_jwk) == Some(key.to_jwk())
+            };
+            self.has_withdrawn.fetch_or(!keys.iter().all(stays), Relaxed);
+            *keys = new;
+        });
         let worked =
             fetched.map_err(|error| tracing::warn!(%error, "the JWKS cannot be fetched")).is_ok();
         *last_fetch = Some((Instant::now(), worked));

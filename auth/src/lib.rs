@@ -1,19 +1,28 @@
 //! Who is calling, and what they may do.
 //!
-//! An [`Authenticator`] turns a bearer token into a [`Caller`]. There are three kinds of token: the
-//! static one for `/mcp`, secrets that the relay issues, and RS256 JWTs, its own or an outside
-//! issuer's.
+//! The [`Authority`] turns a token into a [`Caller`]. It also issues the relay's own tokens: to
+//! operators, to people who sign in, and to the apps that those people connect through OAuth.
 
-mod authenticator;
+mod accounts;
+mod authority;
 mod caller;
+mod check;
 mod issue;
 mod jwks;
 mod jwt;
+mod keys;
+mod limits;
+pub mod oauth;
 mod revocation;
+mod settings;
+mod slots;
 
-pub use authenticator::{
-    AuthError, Authenticator, OutsideIssuer, Settings, Tenancy, is_workspace_id,
-};
-pub use caller::{Caller, Role};
-pub use issue::{Grant, IssueError, Issuer, is_same_secret, secret};
+pub use accounts::{AccountError, Invitation, Proof, SESSION_LIFETIME, SHORTEST_PASSWORD};
+pub use authority::Authority;
+pub use caller::Caller;
+pub use check::AuthError;
+pub use issue::{Grant, is_same_secret, secret};
+pub use limits::Limit;
 pub use revocation::{RevocationFeed, RevocationList};
+pub use settings::*;
+pub use slots::Slot;

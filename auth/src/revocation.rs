@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
-use crate::Authenticator;
+use crate::Authority;
 
 /// The body of a push, and the answer to a poll.
 #[derive(Debug, Deserialize)]
@@ -41,10 +41,10 @@ pub struct RevocationFeed {
 
 impl RevocationFeed {
     /// Polls for ever, starting 24 hours back.
-    pub async fn follow(self, authenticator: Arc<Authenticator>) {
+    pub async fn follow(self, authority: Arc<Authority>) {
         let mut since = format!("{:.3}", Timestamp::now() - SignedDuration::from_hours(24));
         loop {
-            match self.poll(&since, &authenticator).await {
+            match self.poll(&since, &authority).await {
                 Ok(next) => since = next.unwrap_or(since),
                 Err(error) => tracing::warn!(%error, "revocations cannot be polled"),
             }
@@ -55,12 +55,12 @@ impl RevocationFeed {
     async fn poll(
         &self,
         since: &str,
-        authenticator: &Authenticator,
+        authority: &Authority,
     ) -> Result<Option<String>, Box<dyn std::error::Error + Send + Sync>> {
         let client = reqwest::Client::builder().timeout(Duration::from_secs(10)).build()?;
         let request = client.get(&self.url).query(&[("since", since)]).bearer_auth(&self.bearer);
         let list: RevocationList = request.send().await?.error_for_status()?.json().await?;
-        authenticator.revoke(list.ids()).await?;
+        authority.revoke(list.ids()).await?;
         Ok(list.next_since)
     }
 }

@@ -30,12 +30,13 @@ export function temporaryDirectory() {
 }
 
 /** Runs a command to its end. */
-export function run(file, args, { env, ...options } = {}) {
+export function run(file, args, { env, input, ...options } = {}) {
   return new Promise((resolve) => {
     const settings = { env: { ...process.env, ...env }, maxBuffer: 1 << 28, ...options };
-    execFile(file, args, settings, (error, stdout, stderr) =>
+    const child = execFile(file, args, settings, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
+    if (input !== undefined) child.stdin.end(input);
   });
 }
 
@@ -106,6 +107,25 @@ export class Relay {
     const { code, stdout, stderr } = await this.command('token', 'create', '--name', name, ...flags);
     if (code !== 0) throw new Error(stderr);
     return stdout.trim();
+  }
+
+  /** `relay user`, with `input` as the password if there is one. Returns what it prints. */
+  async user(args, input) {
+    const flags = input === undefined ? [] : ['--password-stdin'];
+    const { code, stdout, stderr } = await run(binary('relay'), ['user', ...args, ...flags], { cwd: this.directory, env: this.env, input });
+    if (code !== 0) throw new Error(stderr);
+    return stdout.trim();
+  }
+
+  /** Revokes the token in this name. */
+  async revoke(name) {
+    const rows = (await this.command('token', 'list')).stdout.split('\n');
+    await this.command('token', 'revoke', rows.find((row) => row.endsWith(`\t${name}`)).split('\t')[0]);
+  }
+
+  /** The status with which /mcp answers a token. */
+  async statusFor(token) {
+    return (await this.post({ jsonrpc: '2.0', id: 1, method: 'ping' }, { token })).status;
   }
 
   async agent(token = this.staticToken) {

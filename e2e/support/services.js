@@ -6,13 +6,14 @@ import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 
+import { makeCertificate } from './mock.js';
 import { atExit, root, run, temporaryDirectory } from './relay.js';
 import { until } from './wait.js';
 
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:${root}/target/seaweedfs/bin` };
 
 /** Ports from below the range that the system hands out by itself, so that they stay free. */
-async function freePort() {
+export async function freePort() {
   const port = 10_000 + Math.floor(Math.random() * 20_000);
   const server = createServer().listen(port, '127.0.0.1');
   const isFree = await once(server, 'listening').then(() => true, () => false);
@@ -48,11 +49,7 @@ const script = join(root, 'scripts/service.sh');
 /** With `tls`, it has a certificate for localhost, which is at `certificate`. */
 export async function startPostgres({ tls = false } = {}) {
   const [directory, port] = [temporaryDirectory(), await freePort()];
-  const [certificate, key] = ['cert.pem', 'key.pem'].map((name) => join(directory, name));
-  if (tls) {
-    const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=DNS:localhost', '-addext', 'basicConstraints=CA:FALSE'];
-    await run('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', certificate, ...subject]);
-  }
+  const { certificate, key } = tls ? await makeCertificate(directory) : {};
   const options = tls ? ['--ssl=on', `--ssl-cert-file=${certificate}`, `--ssl-key-file=${key}`] : [];
   const url = `postgres://remora@localhost:${port}/postgres`;
   const sql = (query) => run('psql', [url, '-Atc', query]);
@@ -87,8 +84,8 @@ export async function startBucket() {
 }
 
 /** nginx with the configuration in deploy/, in front of these pods. */
-export async function startBalancer(pods) {
-  const [directory, port] = [temporaryDirectory(), await freePort()];
+export async function startBalancer(pods, chosenPort) {
+  const [directory, port] = [temporaryDirectory(), chosenPort ?? (await freePort())];
   const servers = (line) => pods.map((pod) => line.replace(/relay1:9876/, new URL(pod.url).host)).join('\n');
   const site = readFileSync(join(root, 'deploy/nginx.conf'), 'utf8')
     .replace(/server relay1.*/, servers)

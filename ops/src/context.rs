@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dashmap::DashSet;
 use remora_actors::{Document, Job, Need, Rates, Registry, Request, Session};
-use remora_auth::Caller;
+use remora_auth::{Authority, Caller};
 use remora_outbound::Client;
 use remora_protocol::Refusal;
 use remora_store::{Address, Blobs, Documents, Level, Receipt, ReceiptKey};
@@ -12,10 +12,14 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::Url;
 
+use crate::Info;
+
 /// What all calls share.
 pub struct Services {
     /// Resident documents.
     pub registry: Registry,
+    /// Users, and the limits of connected apps.
+    pub authority: Arc<Authority>,
     /// The catalogue.
     pub store: Arc<dyn Documents>,
     /// Each workspace's buckets.
@@ -57,11 +61,18 @@ impl Context {
         Self { caller, services, receipt: None }
     }
 
-    /// A document of the caller's workspace.
+    /// Whether its caller could ever run this operation.
+    pub fn may_run(&self, info: Info) -> bool {
+        info.is_read() || self.caller.may_write()
+    }
+
+    /// That of a document in the caller's workspace.
+    pub(crate) fn address(&self, id: &str) -> Address {
+        Address { workspace: self.caller.workspace.clone(), id: id.into() }
+    }
+
     pub(crate) fn open(&self, id: &str) -> Result<Document, Refusal> {
-        self.services
-            .registry
-            .open(Address { workspace: self.caller.workspace.clone(), id: id.into() })
+        self.services.registry.open(self.address(id))
     }
 
     /// Runs the job of the operation `name` on a document.

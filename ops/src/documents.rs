@@ -7,13 +7,14 @@ use remora_document::pages::{PageEntry, Surface};
 use remora_document::prose::{Format, MAX_CONTENT_BYTES};
 use remora_document::{Fixes, ids, metadata};
 use remora_protocol::Refusal;
-use remora_store::{Level, Millis, Record};
+use remora_store::{Folder, Level, Millis, Record, Sharing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::contract::to_json;
 use crate::pages::fill_new_page;
+use crate::sharing::{folder, not_writable};
 use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
 
 /// Where a document lives. Scripts written for DocuShark read this.
@@ -55,6 +56,7 @@ pub struct Listing {
 struct Listed {
     id: String,
     name: String,
+    folder: Folder,
     page_count: u32,
     canvas_page_count: u32,
     prose_page_count: u32,
@@ -71,9 +73,10 @@ impl Operation for ListDocuments {
         let records = services.store.list(&caller.workspace).await.map_err(Denied::from_store)?;
         let readable =
             records.into_iter().filter(|record| caller.level(&record.sharing) >= Level::View);
-        let listed = |Record { address, summary, modified_at, .. }| Listed {
+        let listed = |Record { address, sharing, summary, modified_at, .. }| Listed {
             id: address.id.to_string(),
             name: summary.name,
+            folder: sharing.folder,
             page_count: summary.canvas_pages + summary.prose_pages,
             canvas_page_count: summary.canvas_pages,
             prose_page_count: summary.prose_pages,
@@ -94,6 +97,8 @@ pub struct CreateDocument {
     content: Option<String>,
     /// How `content` is written. Markdown unless you say otherwise.
     format: Option<Format>,
+    /// Where to file it, such as docs/changelog.
+    folder: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -112,7 +117,12 @@ impl Operation for CreateDocument {
         Info::new("create_document", "Create a document", Group::Documents, Effect::Writes);
     type Output = Value;
 
-    async fn run(self, context: Context) -> Result<Value, Refusal> {
+    async fn run(self, mut context: Context) -> Result<Value, Refusal> {
+        if let Some(path) = &self.folder {
+            let folder = folder("folder", path)?;
+            context.caller =
+                context.caller.within(folder.clone()).ok_or_else(|| not_writable(&folder))?.into();
+        }
         let id = ids::document();
         let job: Job = Box::new(move |session| {
             let name = clean_name(self.name.as_deref())?.unwrap_or(metadata::UNTITLED);
@@ -127,7 +137,8 @@ impl Operation for CreateDocument {
     }
 }
 
-/// Describe a document: its name, its prose and canvas pages with their ids, and its fields.
+/// Describe a document: its name, its prose and canvas pages with their ids, its fields, its folder
+/// and who has access.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetDocument {}
 
@@ -141,6 +152,8 @@ pub struct Described {
     pages: Vec<CanvasPage>,
     prose_pages: Vec<PageEntry>,
     fields: Vec<Field>,
+    #[serde(flatten)]
+    sharing: Sharing,
     source: Source,
 }
 
@@ -172,6 +185,7 @@ impl DocumentOperation for GetDocument {
             pages: Surface::Canvas.pages(txn).into_iter().map(canvas_page).collect(),
             prose_pages: Surface::Prose.pages(txn),
             fields: fields::list(txn),
+            sharing: session.sharing.clone(),
             source: Source::Relay,
         })
     }

@@ -16,6 +16,7 @@ mod pages;
 mod prose;
 mod reference;
 mod references;
+mod sharing;
 mod skills;
 
 use std::sync::LazyLock;
@@ -26,6 +27,7 @@ pub use context::{Context, Files, Services};
 pub use contract::{Definition, DocumentOperation, Effect, Group, Info, Operation};
 pub use files::{Transfer, take_image};
 pub use reference::reference;
+pub use sharing::purge_shares;
 
 /// Every operation, the most useful first, because some clients keep only the first few.
 pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
@@ -76,6 +78,9 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::on_document::<pages::DeleteCanvasPage>(),
         Definition::on_document::<canvas::ReorderShapes>(),
         Definition::of::<documents::DeleteDocument>(),
+        Definition::of::<sharing::MoveDocument>(),
+        Definition::of::<sharing::ShareDocument>(),
+        Definition::of::<sharing::TransferDocument>(),
         Definition::of::<references::ResolveDoi>(),
         Definition::on_document::<references::UpdateReference>(),
         Definition::on_document::<references::DeleteReference>(),

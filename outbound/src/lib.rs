@@ -24,6 +24,8 @@ pub struct Rules {
     pub hosts: Vec<String>,
     /// Whether it may go to public hosts that are not listed.
     pub allows_any_host: bool,
+    /// Whether it follows redirects.
+    pub follows_redirects: bool,
     /// How long a request may take, its body included.
     pub timeout: Duration,
 }
@@ -122,6 +124,7 @@ impl Client {
         self.0.check(&url)?;
         let rules = self.0.clone();
         let redirects = Policy::custom(move |attempt| match rules.check(attempt.url()) {
+            _ if !rules.follows_redirects => attempt.stop(),
             Ok(()) => Policy::limited(MOST_REDIRECTS).redirect(attempt),
             Err(error) => attempt.error(error),
         });

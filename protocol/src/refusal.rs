@@ -23,11 +23,13 @@ pub enum Code {
     BlockNotFound,
     CellAttr,
     CellRange,
+    ChangeLimit,
     CursorStale,
     Deleted,
     DeleteForbidden,
     DocTooLarge,
     EditForbidden,
+    EditorLimit,
     FetchFailed,
     FileNotFound,
     FileTooLarge,
@@ -77,8 +79,10 @@ pub enum Code {
     TooSlow,
     UnknownDoc,
     UnknownTool,
+    UnknownUser,
     UrlNotAllowed,
     ViewForbidden,
+    WorkspaceConnectionLimit,
 }
 
 impl Code {
@@ -120,7 +124,10 @@ impl Code {
             Self::NotAuthenticated => 401,
             Self::ViewForbidden | Self::EditForbidden | Self::DeleteForbidden => 403,
             Self::UnknownDoc | Self::FileNotFound => 404,
-            Self::RateLimit => 429,
+            Self::RateLimit
+            | Self::ChangeLimit
+            | Self::EditorLimit
+            | Self::WorkspaceConnectionLimit => 429,
             Self::QuotaExceeded => 507,
             Self::Deleted => 410,
             Self::MessageTooLarge | Self::FileTooLarge => 413,

@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use remora_auth::Authenticator;
+use remora_auth::Authority;
 use remora_ops::Services;
 
 use crate::settings::Settings;
 
 pub struct App {
     pub settings: Settings,
-    pub authenticator: Arc<Authenticator>,
+    pub authority: Arc<Authority>,
     pub services: Arc<Services>,
     /// Each open socket holds a clone, so that shutdown can wait for their goodbyes.
     pub sockets: Arc<()>,

@@ -13,6 +13,8 @@ pub struct Banner<'a> {
     /// The loopback port for agents, if there is one.
     pub mcp: Option<SocketAddr>,
     pub static_token: Option<(String, PathBuf)>,
+    /// Makes the first account, if there is none.
+    pub founding_link: Option<String>,
 }
 
 impl fmt::Display for Banner<'_> {
@@ -31,6 +33,13 @@ impl fmt::Display for Banner<'_> {
             self.settings.storage.describe()
         )?;
 
+        if let Some(link) = &self.founding_link {
+            writeln!(
+                f,
+                "\nTo sign in, first create the owner's account. This link works once, for an hour:\n  {link}"
+            )?;
+        }
+
         if self.settings.mcp.enabled {
             let token = match &self.static_token {
                 // Anything but a terminal may be a log.
@@ -44,6 +53,7 @@ impl fmt::Display for Banner<'_> {
                 f,
                 "  claude mcp add --transport http remora {url} --header \"Authorization: Bearer {token}\""
             )?;
+            writeln!(f, "Leave the header out, and it asks you to sign in instead.")?;
         }
 
         let origin = format!("127.0.0.1:{}", self.main.port());

@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 
 use crate::settings::{self, Flags, Settings};
 use crate::telemetry::Telemetry;
-use crate::{backup, serve, tokens};
+use crate::{backup, serve, tokens, users};
 
 /// A relay in which people and AI agents write the same documents at once.
 #[derive(Parser)]
@@ -33,6 +33,18 @@ enum Command {
     /// Create, list and revoke tokens, whether or not the relay is serving.
     #[command(subcommand)]
     Token(tokens::Command),
+    /// Add, list and remove people, and reset their passwords.
+    #[command(subcommand)]
+    User(users::Command),
+    /// Let a workspace's agents in, or shut them out.
+    Agents {
+        #[arg(value_parser = ["on", "off"])]
+        state: String,
+        #[command(flatten)]
+        workspace: tokens::Workspace,
+    },
+    /// Sign new tokens with a new key. Those that were signed before stay valid.
+    RotateKey,
     /// Copy all documents, files and tokens into a new directory, also while the relay is serving.
     Backup {
         /// It can be restored from, or served as a data directory.
@@ -63,7 +75,17 @@ impl Cli {
                 let (_telemetry, settings) = start()?;
                 serve::run(settings).await
             }
-            Command::Token(command) => command.run(&start()?.1).await,
+            Command::Token(command) => command.run(&start()?.1.authority().await?).await,
+            Command::User(command) => command.run(&start()?.1.authority().await?).await,
+            Command::Agents { state, workspace } => {
+                let authority = start()?.1.authority().await?;
+                Ok(authority.allow_agents(&workspace.id(&authority)?, state == "on").await?)
+            }
+            Command::RotateKey => {
+                let key = start()?.1.authority().await?.rotate_key().await?;
+                println!("New tokens are signed with {}.", key.id);
+                Ok(())
+            }
             Command::Backup { directory } => backup::backup(&start()?.1.storage, &directory).await,
             Command::Restore { directory } => {
                 backup::restore(&start()?.1.storage, &directory).await

@@ -7,6 +7,7 @@ mod cli;
 mod data_dir;
 mod http;
 mod mcp;
+mod pages;
 mod serve;
 mod services;
 mod settings;
@@ -14,6 +15,7 @@ mod socket;
 mod storage;
 mod telemetry;
 mod tokens;
+mod users;
 
 use std::process::ExitCode;
 

@@ -10,7 +10,7 @@ use actix_server::{Server, ServerBuilder};
 use actix_service::{fn_service, map_config};
 use actix_web::dev::AppConfig;
 use anyhow::{Result, anyhow, ensure};
-use remora_auth::Authenticator;
+use remora_auth::Invitation;
 use tokio::net::TcpSocket;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -27,7 +27,7 @@ const FEW_DESCRIPTORS: u64 = 16_384;
 const GRACE: Duration = Duration::from_secs(10);
 const GOODBYES: Duration = Duration::from_secs(1);
 
-pub async fn run(settings: Settings) -> Result<()> {
+pub async fn run(mut settings: Settings) -> Result<()> {
     let data_dir = || DataDir::create(&settings.storage.path);
     let _lock = settings.storage.database_url.is_none().then(|| data_dir()?.lock()).transpose()?;
     raise_descriptor_limit();
@@ -42,20 +42,24 @@ pub async fn run(settings: Settings) -> Result<()> {
     let static_token = is_mcp_local
         .then(|| data_dir().and_then(|it| Ok((it.static_token()?, it.static_token_path()))))
         .transpose()?;
-    let store = Arc::new(settings.storage.database().await?);
-    let authenticator = Authenticator::start(
-        settings.authentication(),
-        store.clone(),
-        static_token.as_ref().map(|it| &*it.0),
-    )
-    .await?;
-    if let Some(feed) = settings.revocation_feed() {
-        tokio::spawn(feed.follow(authenticator.clone()));
+    // The system may have chosen them.
+    settings.server.port = main_port.local_addr()?.port();
+    if let Some(port) = &mcp_port {
+        settings.mcp.port = port.local_addr()?.port();
     }
-    let services = services::start(&settings, store).await?;
+    let access = remora_auth::Settings {
+        static_token: static_token.as_ref().map(|it| it.0.clone()),
+        ..settings.access()?
+    };
+    let services = services::start(&settings, access).await?;
+    let authority = services.authority.clone();
+    let mut founding_link = None;
+    if settings.auth.issuer.is_none() && !authority.store.has_accounts().await? {
+        founding_link = Some(authority.invite(Invitation::Founding).await?);
+    }
     let app = Arc::new(App {
         settings,
-        authenticator,
+        authority,
         services,
         sockets: Arc::default(),
         draining: Default::default(),
@@ -66,6 +70,7 @@ pub async fn run(settings: Settings) -> Result<()> {
         main: main_port.local_addr()?,
         mcp: mcp_port.as_ref().map(TcpListener::local_addr).transpose()?,
         static_token,
+        founding_link,
     };
     let serves_agents = app.settings.mcp.enabled && !is_mcp_local;
     let main = Listener { app: app.clone(), is_loopback, serves_editors: true, serves_agents };

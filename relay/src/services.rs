@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use remora_actors::{Rate, Rates, Registry};
+use remora_actors::{Rate, Rates, Registry, Throttle};
+use remora_auth::Authority;
 use remora_ops::{Files, Services};
 use remora_outbound::{Client, Rules};
-use remora_store::{Blobs, Database, Millis, now};
+use remora_store::{Blobs, Millis, now};
 use tokio::sync::Semaphore;
 
 use crate::settings::Settings;
@@ -16,12 +17,14 @@ const PUBLIC_RESOLVER: &str = "https://doi.org";
 const DOI_TIMEOUT: Duration = Duration::from_secs(15);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
-pub async fn start(settings: &Settings, store: Arc<Database>) -> Result<Arc<Services>> {
+pub async fn start(settings: &Settings, access: remora_auth::Settings) -> Result<Arc<Services>> {
+    let store = Arc::new(settings.storage.database().await?);
     let (limits, residency) = (&settings.tenancy.limits, settings.residency());
     let own_resolver = settings.references.doi_url.as_ref();
     let doi_rules = Rules {
         hosts: own_resolver.and_then(|url| url.host_str()).map(str::to_owned).into_iter().collect(),
         allows_any_host: true,
+        follows_redirects: true,
         timeout: DOI_TIMEOUT,
     };
     let hosts = limits.blob_ingest_allowed_hosts.clone();
@@ -34,7 +37,13 @@ pub async fn start(settings: &Settings, store: Arc<Database>) -> Result<Arc<Serv
         storage.s3.get_ttl_secs,
         settings.mcp.blob_url_ttl_secs,
     ];
+    let authority =
+        Authority::new(access, store.clone(), Throttle::among(&registry)).watch().await?;
+    if let Some(feed) = settings.revocation_feed() {
+        tokio::spawn(feed.follow(authority.clone()));
+    }
     let services = Arc::new(Services {
+        authority,
         rates: Rates::new(
             Rate { per_second: limits.reads_per_sec, burst: limits.reads_burst },
             Rate { per_second: limits.writes_per_sec.max(1), burst: limits.writes_burst },
@@ -46,7 +55,12 @@ pub async fn start(settings: &Settings, store: Arc<Database>) -> Result<Arc<Serv
             lifetimes: lifetimes.map(|it| Duration::from_secs(it.into())),
             max_bytes: limits.max_blob_bytes,
             uploads: Semaphore::new(limits.max_concurrent_blob_uploads.max(1).into()),
-            client: Client::new(Rules { hosts, allows_any_host: false, timeout: DOWNLOAD_TIMEOUT }),
+            client: Client::new(Rules {
+                hosts,
+                allows_any_host: false,
+                follows_redirects: true,
+                timeout: DOWNLOAD_TIMEOUT,
+            }),
         },
         doi_resolver: (
             own_resolver.cloned().unwrap_or(PUBLIC_RESOLVER.parse()?),

@@ -3,10 +3,9 @@
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
-use remora_auth::{Grant, Issuer, Role};
-use remora_store::{Credentials, TokenRecord};
-
-use crate::settings::Settings;
+use remora_auth::{Authority, Grant};
+use remora_store::{Folder, Millis, Role, TokenKind, TokenRecord};
+use strum::VariantArray;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -15,17 +14,22 @@ pub enum Command {
         /// The user that it signs in as.
         #[arg(long)]
         name: String,
+        /// Whether it may write.
+        #[arg(long, default_value = "write", value_parser = ["read", "write"])]
+        scope: String,
+        /// Let it write only beneath this folder. Repeat it for more.
+        #[arg(long = "path", value_name = "FOLDER")]
+        folders: Vec<Folder>,
         /// Its role in the workspace.
         #[arg(long, default_value = "owner", value_parser = roles())]
         role: Role,
-        /// The workspace that it opens, in shared tenancy.
-        #[arg(long)]
-        workspace: Option<String>,
+        #[command(flatten)]
+        workspace: Workspace,
         /// Print a JWT that lasts 90 days, which DocuShark's editor needs.
         #[arg(long)]
         jwt: bool,
     },
-    /// List the tokens that this relay has issued.
+    /// List the tokens and connected apps that are valid now.
     List,
     /// Revoke a token. Its open sockets close within a few seconds.
     Revoke {
@@ -34,41 +38,74 @@ pub enum Command {
     },
 }
 
-fn roles() -> impl TypedValueParser<Value = Role> {
-    PossibleValuesParser::new(["owner", "member", "viewer"]).try_map(|name| name.parse())
+#[derive(clap::Args)]
+pub struct Workspace {
+    /// The workspace, in shared tenancy.
+    #[arg(long)]
+    workspace: Option<String>,
+}
+
+impl Workspace {
+    pub fn id(self, authority: &Authority) -> Result<String> {
+        let id = self.workspace.unwrap_or_else(|| authority.settings.tenancy.home().to_owned());
+        Ok(authority.check_workspace(&id).map(|()| id)?)
+    }
+}
+
+pub fn roles() -> impl TypedValueParser<Value = Role> {
+    PossibleValuesParser::new(Role::VARIANTS.iter().map(<&str>::from)).try_map(|name| name.parse())
 }
 
 impl Command {
-    pub async fn run(self, settings: &Settings) -> Result<()> {
-        let store = settings.storage.database().await?;
+    pub async fn run(self, authority: &Authority) -> Result<()> {
         match self {
-            Self::Create { name, role, workspace, jwt } => {
-                let settings = settings.authentication();
-                let workspace = workspace.unwrap_or_else(|| settings.tenancy.home().to_owned());
-                let grant = Grant { name, workspace, role };
-                let issuer = Issuer { settings: &settings, store: &store };
-                println!(
-                    "{}",
-                    if jwt { issuer.jwt(&grant).await? } else { issuer.secret(&grant).await? }
+            Self::Create { name, scope, folders, role, workspace, jwt } => {
+                let (is_read_only, workspace) = (scope == "read", workspace.id(authority)?);
+                ensure!(
+                    !is_read_only || folders.is_empty(),
+                    "--path limits where a token writes, and this one only reads."
                 );
+                let grant = Grant {
+                    kind: TokenKind::Token,
+                    name,
+                    workspace,
+                    role,
+                    is_read_only,
+                    folders,
+                    app: None,
+                };
+                let token = if jwt {
+                    authority.issue_jwt(grant).await?.0
+                } else {
+                    authority.issue_secret(grant, Millis::MAX).await?
+                };
+                println!("{token}");
             }
             Self::List => {
-                let revoked = store.revocations(0).await?;
-                for TokenRecord { id, name, workspace, role, created_at, .. } in
-                    store.tokens().await?
-                {
-                    let is_revoked = revoked.iter().any(|revocation| revocation.id == id);
-                    let created = Timestamp::from_millisecond(created_at)?;
-                    let state = if is_revoked { "revoked" } else { "issued" };
-                    println!("{id}\t{state}\t{created:.0}\t{workspace}\t{role}\t{name}");
+                for token in authority.store.tokens().await? {
+                    println!("{}", describe(token)?);
                 }
             }
             Self::Revoke { id } => {
-                let is_known = store.tokens().await?.iter().any(|token| token.id == id);
-                ensure!(is_known, "There is no token {id}; `relay token list` shows the ids.");
-                store.revoke(vec![id]).await?;
+                ensure!(
+                    authority.store.token(&id).await?.is_some(),
+                    "There is no token {id}; `relay token list` shows the ids."
+                );
+                authority.revoke(vec![id]).await?;
             }
         }
         Ok(())
     }
+}
+
+fn describe(token: TokenRecord) -> Result<String> {
+    let TokenRecord { id, name, workspace, role, is_read_only, folders, app, created_at, .. } =
+        token;
+    let scope = if is_read_only { "read" } else { "write" };
+    let folders = String::from_iter(folders.iter().map(|folder| format!(" /{}", folder.as_str())));
+    let (created, app) = (
+        Timestamp::from_millisecond(created_at)?,
+        app.map(|app| format!("{app}, for ")).unwrap_or_default(),
+    );
+    Ok(format!("{id}\t{created:.0}\t{workspace}\t{role}\t{scope}{folders}\t{app}{name}"))
 }

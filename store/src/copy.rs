@@ -8,16 +8,20 @@ use crate::sql::{Cell, Db, Mode, Row, cells};
 use crate::{Database, DocumentKey, Result, StoreError, failed};
 
 /// Every table but those of the log, which are numbered anew.
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 13] = [
     "documents",
     "bases",
     "base_blocks",
     "receipts",
     "blobs",
     "blob_refs",
+    "accounts",
+    "members",
+    "workspaces_without_agents",
     "tokens",
     "revocations",
-    "secrets",
+    "tickets",
+    "signing_keys",
 ];
 
 /// About how much is sent from one side to the other at a time.

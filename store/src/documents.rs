@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Base, Bases, BlockHash, Millis, Receipt, ReceiptKey, Result, Usage};
+use crate::{Base, Bases, BlockHash, Millis, Receipt, ReceiptKey, Result, Sharing, Usage};
 
 /// The log, the catalogue and merge bases.
 #[async_trait]
@@ -42,6 +42,16 @@ pub trait Documents: Send + Sync {
 
     /// A workspace's documents, most recently changed first. Loads none of them.
     async fn list(&self, workspace: &str) -> Result<Vec<Record>>;
+
+    /// A document's record, unless there is none or it is deleted.
+    async fn record(&self, address: &Address) -> Result<Option<Record>>;
+
+    /// Stores the sharing in these records and returns its new version. Stores nothing if any has
+    /// been reshared since it was read, or if the receipt's key is taken.
+    async fn reshare(&self, records: Vec<Record>, receipt: Option<Receipt>) -> Result<Option<i64>>;
+
+    /// The documents whose sharing has a later version, in the order of their versions.
+    async fn reshared(&self, after: i64) -> Result<Vec<Record>>;
 
     /// Adds merge bases, with those of their blocks that are not stored yet.
     async fn save_bases(&self, key: DocumentKey, bases: Bases) -> Result<()>;
@@ -99,38 +109,6 @@ pub struct Record {
     pub bytes: u64,
     /// The time of its latest entry.
     pub modified_at: Millis,
-}
-
-/// Who a document belongs to, and who else was let in.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Sharing {
-    /// A user id. A document without an owner is open to its whole workspace.
-    pub owner: Option<Arc<str>>,
-    /// Other users' access.
-    pub shares: Vec<Share>,
-}
-
-/// One user's access to someone else's document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Share {
-    /// A user id.
-    pub user: String,
-    /// What they may do.
-    pub level: Level,
-}
-
-/// What someone may do with a document. Each level includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    /// Nothing.
-    None,
-    /// List, read and join.
-    View,
-    /// Change the content.
-    Edit,
-    /// Delete and share.
-    Owner,
 }
 
 /// The part of the catalogue that is derived from a document's content.
@@ -267,7 +245,7 @@ pub enum Loaded {
     /// A document that was deleted.
     Deleted,
     /// A document.
-    Found(Record, Log),
+    Found(Box<Record>, Log),
 }
 
 /// The updates that build a document.

@@ -1,8 +1,8 @@
 //! What Remora keeps: each document's update log and checkpoint, the catalogue, agents' merge
 //! bases, files and credentials.
 //!
-//! The rest of the relay knows only [`Documents`], [`Credentials`] and [`Blobs`]. A method that
-//! writes is one transaction, and returns once that is on disk.
+//! Documents are reached through [`Documents`], files through [`Blobs`], and credentials through
+//! [`Database`] itself. A method that writes is one transaction, and returns once that is on disk.
 
 mod bases;
 mod blobs;
@@ -13,6 +13,7 @@ mod documents;
 mod log;
 mod objects;
 mod receipts;
+mod sharing;
 mod sql;
 mod tables;
 
@@ -20,14 +21,18 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use bases::{Base, BaseSource, Bases, BlockHash};
 pub use blobs::{Blob, BlobRecords, Blobs, Upload, Usage};
-pub use credentials::{Credentials, Revocation, TokenRecord};
+pub use credentials::*;
 pub use database::Database;
 pub use documents::*;
 pub use objects::{Bucket, Objects, Pieces};
 pub use receipts::{Receipt, ReceiptKey};
+pub use sharing::{BadFolder, Folder, Level, Share, Sharing};
 
 /// Unix time in milliseconds.
 pub type Millis = i64;
+
+/// A day, in those.
+pub const DAY: Millis = 24 * 60 * 60 * 1000;
 
 /// The present, as the store records it.
 pub fn now() -> Millis {

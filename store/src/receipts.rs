@@ -28,7 +28,7 @@ pub struct Receipt {
 
 impl Receipt {
     /// How long one is kept.
-    pub const LIFETIME: Millis = 24 * 60 * 60 * 1000;
+    pub const LIFETIME: Millis = crate::DAY;
 
     /// This receipt with its answer.
     pub fn answered(self, answer: impl serde::Serialize) -> Self {

@@ -152,6 +152,7 @@ impl DocumentActor {
             presence: self.room.presence.everyone().into_iter().filter_map(|it| it.state).collect(),
             document_id: self.address.id.clone(),
             modified_at: self.record.as_ref().map_or_else(now, |record| record.modified_at),
+            sharing: self.record.as_ref().map(|it| it.sharing.clone()).unwrap_or_default(),
         };
         let running = spawn_blocking(move || {
             let _span = info_span!(parent: &call.span, "draft").entered();
@@ -210,6 +211,7 @@ impl DocumentActor {
                 user: principal.user().clone(),
                 agent: Some(principal.agent().clone()),
             },
+            folder: principal.new_folder(),
             touched,
             operation: Some(Box::new(Operation { name: call.request.name, changes })),
             effects: Some(Box::new(Effects {
@@ -258,10 +260,12 @@ impl DocumentActor {
 
     /// Forgets a write that the store turned down. `before` is the record without it.
     fn take_back(&mut self, before: Option<Record>, ctx: &mut Context<Self>) {
-        let typed_at =
-            self.record.as_ref().map(|it| it.modified_at).filter(|_| self.calls.has_backlog());
-        self.record =
-            before.map(|it| Record { modified_at: typed_at.unwrap_or(it.modified_at), ..it });
+        let was_typed_in = self.calls.has_backlog();
+        self.record = before.zip(self.record.take()).map(|(before, latest)| Record {
+            modified_at: if was_typed_in { latest.modified_at } else { before.modified_at },
+            sharing: latest.sharing,
+            ..before
+        });
         (self.calls.draft, self.calls.backlog) = (None, None);
         self.meter.forget();
         self.correct_summary(ctx);

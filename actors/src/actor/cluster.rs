@@ -136,14 +136,13 @@ impl DocumentActor {
                     actor.abandon(Denied::Deleted(actor.address.id.clone()).into(), ctx);
                 }
                 Loaded::Found(stored, log) => {
-                    let record = actor.record.get_or_insert_with(|| stored.clone());
+                    let record = actor.record.get_or_insert_with(|| (*stored).clone());
                     // Another pod created it first. Our own first entry will be turned down.
                     if record.key != stored.key {
                         return Err(Denied::Restarting.into());
                     }
-                    record.sharing = stored.sharing;
                     actor.usage.key.get_or_init(|| stored.key);
-                    actor.review_members();
+                    actor.reshare(stored.sharing);
                     if log.head > actor.log.head {
                         METRICS.catch_ups.inc();
                         actor.apply_theirs(
@@ -163,7 +162,7 @@ impl DocumentActor {
         }))
     }
 
-    fn catch_up_soon(&mut self, ctx: &mut Context<Self>) {
+    pub(super) fn catch_up_soon(&mut self, ctx: &mut Context<Self>) {
         ctx.spawn(self.catch_up().map(|_, _, _| ()));
     }
 

@@ -9,8 +9,8 @@ use bytes::Bytes;
 use remora_document::metadata;
 use remora_document::pages::Surface;
 use remora_store::{
-    Author, DocumentKey, Effects, Entry, Log, Operation, Position, Record, Rejected, Sharing,
-    Summary, Touched, now,
+    Author, DocumentKey, Effects, Entry, Folder, Log, Operation, Position, Record, Rejected,
+    Sharing, Summary, Touched, now,
 };
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
@@ -82,6 +82,8 @@ impl State {
 pub struct NewEntry {
     pub update: Bytes,
     pub author: Author,
+    /// Where the document goes, if this creates it.
+    pub folder: Option<Folder>,
     pub touched: Touched,
     pub operation: Option<Box<Operation>>,
     /// A summary in them need not be new.
@@ -97,13 +99,17 @@ pub fn summarise(txn: &impl ReadTxn) -> Summary {
 impl DocumentActor {
     /// Queues an entry for the next commit. A document's first entry creates it.
     pub(super) fn submit(&mut self, entry: NewEntry, ctx: &mut Context<Self>) {
-        let NewEntry { update, author, touched, operation, mut effects } = entry;
+        let NewEntry { update, author, folder, touched, operation, mut effects } = entry;
         let (at, is_first) = (now(), self.record.is_none());
         let record = self.record.get_or_insert_with(|| {
             let record = Record {
                 key: DocumentKey(fastrand::i64(..)),
                 address: self.address.clone(),
-                sharing: Sharing { owner: Some(author.user.clone()), shares: Vec::new() },
+                sharing: Sharing {
+                    owner: Some(author.user.clone()),
+                    folder: folder.unwrap_or_default(),
+                    ..Sharing::default()
+                },
                 summary: Summary::default(),
                 bytes: 0,
                 modified_at: at,
@@ -143,6 +149,7 @@ impl DocumentActor {
             NewEntry {
                 update: Bytes::new(),
                 author,
+                folder: None,
                 touched: Touched::default(),
                 operation: None,
                 effects,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use actix::prelude::*;
 use remora_document::{Footprint, blobs};
 use remora_protocol::Refusal;
-use remora_store::{Effects, Level, Millis, Sharing, now};
+use remora_store::{Effects, Folder, Level, Millis, Sharing, now};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -83,8 +83,8 @@ impl Principal for Meter {
         Level::View
     }
 
-    fn may_create(&self) -> bool {
-        false
+    fn new_folder(&self) -> Option<Folder> {
+        None
     }
 
     fn limits(&self) -> Limits {

@@ -24,7 +24,7 @@ pub use calls::Call;
 pub use cluster::Polled;
 pub use log::Committed;
 pub use meter::Measure;
-pub use sockets::{Drain, Join, Leave, Receive, Renew};
+pub use sockets::{Drain, Join, Leave, Receive, Renew, Reshared};
 
 use crate::bus::Notice;
 use crate::registry::{Shared, Usage};
@@ -79,7 +79,7 @@ impl DocumentActor {
             (Some(record), Need::Existing(needed) | Need::Creatable(needed)) => {
                 Ok(Denied::unless(principal.level(&record.sharing), needed)?)
             }
-            (None, Need::Creatable(_)) if principal.may_create() => Ok(Level::Owner),
+            (None, Need::Creatable(_)) if principal.new_folder().is_some() => Ok(Level::Owner),
             (None, Need::Creatable(Level::Edit)) => Err(Denied::MayNotEdit.into()),
             (None, _) => Err(Denied::Unknown(self.address.id.clone()).into()),
         }
@@ -159,7 +159,7 @@ async fn load(
                     "The stored document is damaged; tell the relay's operator.",
                 )
             })?;
-            Ok(Some((record, live, state)))
+            Ok(Some((*record, live, state)))
         }
     }
 }

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use remora_document::{Change, Draft, Footprint};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
-use remora_store::{BaseSource, Millis, Receipt, Summary, Touched, now};
+use remora_store::{BaseSource, Millis, Receipt, Sharing, Summary, Touched, now};
 use serde_json::Value;
 
 use super::log::summarise;
@@ -25,6 +25,7 @@ pub struct Run {
     pub presence: Vec<Arc<str>>,
     pub document_id: Arc<str>,
     pub modified_at: Millis,
+    pub sharing: Sharing,
 }
 
 pub struct Outcome {
@@ -61,6 +62,7 @@ impl Run {
                 document_id: &self.document_id,
                 now: now(),
                 modified_at: self.modified_at,
+                sharing: &self.sharing,
                 histories: &mut self.histories,
                 notes: &mut notes,
             });

@@ -9,7 +9,7 @@ use remora_document::pages::prose_page_id;
 use remora_document::{Applied, ApplyError, Draft, metadata};
 use remora_protocol::guard::Update;
 use remora_protocol::{DocumentMessage, Outgoing, Refusal};
-use remora_store::{Author, Effects, Level, Touched, now};
+use remora_store::{Author, Effects, Folder, Level, Sharing, Touched, now};
 use tokio::sync::OwnedSemaphorePermit;
 use yrs::StateVector;
 
@@ -68,6 +68,16 @@ impl DocumentActor {
         self.room.flush();
     }
 
+    /// Takes on sharing that was read from the store, unless a later version has come first.
+    pub(super) fn reshare(&mut self, sharing: Sharing) {
+        if let Some(record) =
+            self.record.as_mut().filter(|it| it.sharing.version <= sharing.version)
+        {
+            record.sharing = sharing;
+            self.review_members();
+        }
+    }
+
     /// Works out every member's level again, and closes those who have none.
     pub(super) fn review_members(&mut self) {
         let Some(record) = &self.record else { return };
@@ -121,15 +131,16 @@ impl DocumentActor {
             return Ok(());
         }
         let author = Author { user: member.principal.user().clone(), agent: None };
+        let folder = self.record.is_none().then(|| member.principal.new_folder()).flatten();
         let applied = self.apply_live(update)?;
         if !applied.is_news {
             return Ok(());
         }
         if self.record.is_none() {
             let (furnishing, applied) = self.furnish(update)?;
-            self.publish(None, &furnishing, &applied, author.clone(), ctx);
+            self.publish(None, &furnishing, &applied, author.clone(), folder, ctx);
         }
-        self.publish(Some(from), update, &applied, author, ctx);
+        self.publish(Some(from), update, &applied, author, None, ctx);
         Ok(())
     }
 
@@ -152,6 +163,7 @@ impl DocumentActor {
         update: &Update,
         applied: &Applied,
         author: Author,
+        folder: Option<Folder>,
         ctx: &mut Context<Self>,
     ) {
         self.calls.note(update, applied);
@@ -169,7 +181,7 @@ impl DocumentActor {
             Touched::of(applied.roots.iter().filter_map(|it| prose_page_id(it)))
         };
         self.submit(
-            NewEntry { update: update.clone(), author, touched, operation: None, effects },
+            NewEntry { update: update.clone(), author, folder, touched, operation: None, effects },
             ctx,
         );
         self.hold(Held::Broadcast(from, update), ctx);
@@ -253,6 +265,24 @@ impl Handler<Renew> for DocumentActor {
             (Err(refusal), _) => self.room.expel(id, &refusal),
             (Ok(_), None) => {}
         }
+    }
+}
+
+/// The document's sharing has been changed in the store.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Reshared(pub Sharing);
+
+impl Handler<Reshared> for DocumentActor {
+    type Result = ();
+
+    fn handle(&mut self, Reshared(sharing): Reshared, ctx: &mut Context<Self>) {
+        match self.record {
+            Some(_) => self.reshare(sharing),
+            // A read of the record that is under way may be older than the change.
+            None => self.catch_up_soon(ctx),
+        }
+        self.flush_soon(ctx);
     }
 }
 

@@ -11,7 +11,7 @@ use remora_actors::{
 use remora_document::prose::{Content, Format};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Dialect, DocumentMessage, Incoming, Refusal};
-use remora_store::{Address, Database, Level, Sharing};
+use remora_store::{Address, Database, Folder, Level, Sharing};
 use rusqlite::Connection;
 use tempfile::TempDir;
 use yrs::updates::decoder::Decode;
@@ -43,8 +43,8 @@ impl Principal for Owner {
         Level::Owner
     }
 
-    fn may_create(&self) -> bool {
-        true
+    fn new_folder(&self) -> Option<Folder> {
+        Some(Folder::default())
     }
 
     fn limits(&self) -> Limits {

@@ -44,6 +44,8 @@ pub enum Group {
     References,
     /// Stored files.
     Files,
+    /// Owners, shares and folders.
+    Sharing,
 }
 
 impl Info {

@@ -10,6 +10,7 @@ use std::time::Instant;
 use futures_util::future::BoxFuture;
 use remora_actors::metrics::METRICS;
 use remora_actors::{Job, Need, Session};
+use remora_auth::Limit;
 use remora_document::Fixes;
 use remora_protocol::{Code, Refusal};
 use remora_store::Level;
@@ -133,6 +134,14 @@ impl Definition {
     ) -> Result<Value, Refusal> {
         let buckets = context.services.rates.of(&context.caller.workspace);
         if self.info.is_read() { &buckets.reads } else { &buckets.writes }.take().await?;
+        let authority = &context.services.authority;
+        if !self.info.is_read() && !authority.allows_app(Limit::Changes, &context.caller).await {
+            let most = authority.settings.oauth.changes_per_minute;
+            let message = format!(
+                "This app may make {most} changes a minute; wait a little, and put several into one batch."
+            );
+            return Err(Refusal::new(Code::ChangeLimit, message));
+        }
         let ignored = self.coerce(&mut arguments)?;
         let mut result =
             match arguments.shift_remove(IDEMPOTENCY_KEY).filter(|_| !self.info.is_read()) {

@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
-use remora_actors::{Denied, Principal};
+use remora_actors::Denied;
 use remora_protocol::{Code, Refusal};
 use remora_store::{Blob, Blobs, Millis, Pieces, now};
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ impl Transfer {
     pub async fn start(context: Context, hash: &str, is_sending: bool) -> Result<Self, Refusal> {
         let buckets = context.services.rates.of(&context.caller.workspace);
         if is_sending { &buckets.writes } else { &buckets.reads }.take().await?;
-        if is_sending && !context.caller.may_create() {
+        if is_sending && !context.caller.may_write() {
             return Err(Denied::MayNotEdit.into());
         }
         Ok(Self { hash: check_hash(hash)?.into(), context })

@@ -11,7 +11,7 @@ use remora_store::Blob;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{bearer, error};
+use super::{bearer, error, status};
 use crate::app::Listener;
 
 /// An upload that stalls gives up its turn after this long.
@@ -30,15 +30,18 @@ async fn serve(
     is_sending: bool,
     work: impl AsyncFnOnce(Transfer) -> Result<HttpResponse, Refusal>,
 ) -> HttpResponse {
-    let status = |code| StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_REQUEST);
     let Some(listener) = request.app_data::<web::Data<Listener>>() else {
         return HttpResponse::NotFound().finish();
     };
-    let context =
-        match listener.app.authenticator.agent(bearer(request.head()).unwrap_or_default()).await {
-            Ok(caller) => Context::new(caller, listener.app.services.clone()),
-            Err(cause) => return error(status(cause.http_status()), &cause.to_string()),
-        };
+    let context = match listener
+        .app
+        .authority
+        .editor_or_agent(bearer(request.head()).unwrap_or_default())
+        .await
+    {
+        Ok(caller) => Context::new(caller, listener.app.services.clone()),
+        Err(cause) => return error(status(cause.http_status()), &cause.to_string()),
+    };
     let answer = async {
         work(Transfer::start(context, request.match_info().query("hash"), is_sending).await?).await
     };

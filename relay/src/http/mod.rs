@@ -1,7 +1,9 @@
 //! The HTTP routes of one listener.
 
+mod address;
 mod blobs;
 mod loopback;
+mod oauth;
 mod operator;
 
 use actix_cors::Cors;
@@ -13,10 +15,11 @@ use actix_web::middleware::{Next, from_fn};
 use actix_web::{App, Error, HttpResponse, web};
 use serde_json::json;
 
-pub use loopback::{is_loopback_host, refusal_of};
+pub use address::{address, over_limit, rate_limited};
+pub use loopback::refusal_of;
 
 use crate::app::Listener;
-use crate::mcp;
+use crate::{mcp, pages};
 
 pub fn routes(
     listener: Listener,
@@ -35,6 +38,11 @@ pub fn routes(
         .configure(|routes| {
             operator::routes(routes, &listener);
             blobs::routes(routes);
+            oauth::discovery_routes(routes);
+            if listener.serves_editors {
+                oauth::routes(routes);
+                pages::routes(routes);
+            }
             if listener.serves_agents {
                 mcp::routes(routes);
             }
@@ -63,6 +71,10 @@ async fn guard(
 
 pub fn error(status: StatusCode, error: &str) -> HttpResponse {
     HttpResponse::build(status).json(json!({ "error": error }))
+}
+
+pub fn status(code: u16) -> StatusCode {
+    StatusCode::from_u16(code).unwrap_or(StatusCode::BAD_REQUEST)
 }
 
 pub fn header(head: &RequestHead, name: HeaderName) -> Option<&str> {

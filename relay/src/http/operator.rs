@@ -5,10 +5,12 @@ use actix_web::{HttpRequest, HttpResponse, web};
 use remora_actors::metrics::{self, METRICS};
 use remora_auth::{RevocationList, is_same_secret};
 use remora_protocol::DOCUSHARK_VERSION;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{bearer, error};
-use crate::app::Listener;
+use crate::app::{App, Listener};
 
 pub fn routes(routes: &mut web::ServiceConfig, listener: &Listener) {
     routes
@@ -17,7 +19,10 @@ pub fn routes(routes: &mut web::ServiceConfig, listener: &Listener) {
         .route("/metrics", web::get().to(metrics))
         .route("/version", web::get().to(version));
     if listener.serves_editors {
-        routes.route("/api/v1/internal/revoke", web::post().to(revoke));
+        routes.route("/api/v1/internal/revoke", web::post().to(revoke)).route(
+            "/api/v1/internal/workspace/{workspace}/purge-member",
+            web::post().to(purge_member),
+        );
     }
 }
 
@@ -50,23 +55,50 @@ async fn version() -> HttpResponse {
     }))
 }
 
-async fn revoke(
-    listener: web::Data<Listener>,
-    request: HttpRequest,
-    body: web::Bytes,
+/// Serves a call that an outside issuer makes with its secret.
+async fn serve_issuer<T: DeserializeOwned, E>(
+    (app, request, body): (&App, &HttpRequest, &[u8]),
+    work: impl AsyncFnOnce(T) -> Result<HttpResponse, E>,
 ) -> HttpResponse {
-    let Some(secret) = &listener.app.settings.auth.revocation_push_bearer else {
+    let Some(secret) = &app.settings.auth.revocation_push_bearer else {
         return error(StatusCode::SERVICE_UNAVAILABLE, "auth.revocation_push_bearer is not set");
     };
     if !bearer(request.head()).is_some_and(|given| is_same_secret(given, secret)) {
         return error(StatusCode::UNAUTHORIZED, "invalid_token");
     }
-    let list: RevocationList = match serde_json::from_slice(&body) {
-        Ok(list) => list,
-        Err(cause) => return error(StatusCode::BAD_REQUEST, &cause.to_string()),
-    };
-    match listener.app.authenticator.revoke(list.ids()).await {
-        Ok(()) => HttpResponse::NoContent().finish(),
-        Err(_) => error(StatusCode::SERVICE_UNAVAILABLE, "storage is not answering"),
+    match serde_json::from_slice(body) {
+        Ok(body) => work(body)
+            .await
+            .unwrap_or_else(|_| error(StatusCode::SERVICE_UNAVAILABLE, "storage is not answering")),
+        Err(cause) => error(StatusCode::BAD_REQUEST, &cause.to_string()),
     }
+}
+
+async fn revoke(
+    listener: web::Data<Listener>,
+    request: HttpRequest,
+    body: web::Bytes,
+) -> HttpResponse {
+    serve_issuer((&listener.app, &request, &body), async |list: RevocationList| {
+        listener.app.authority.revoke(list.ids()).await.map(|()| HttpResponse::NoContent().finish())
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct Departure {
+    user_id: String,
+}
+
+async fn purge_member(
+    listener: web::Data<Listener>,
+    request: HttpRequest,
+    workspace: web::Path<String>,
+    body: web::Bytes,
+) -> HttpResponse {
+    serve_issuer((&listener.app, &request, &body), async |Departure { user_id }| {
+        let purged = remora_ops::purge_shares(&listener.app.services, &workspace, &user_id).await;
+        purged.map(|count| HttpResponse::Ok().json(json!({ "purged": count })))
+    })
+    .await
 }

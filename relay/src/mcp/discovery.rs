@@ -1,14 +1,17 @@
 //! How a client without a token finds out where to get one (RFC 9728).
 
 use actix_web::dev::RequestHead;
-use actix_web::http::header::{HOST, HeaderName, WWW_AUTHENTICATE};
+use actix_web::http::header::{HOST, WWW_AUTHENTICATE, X_FORWARDED_PROTO};
 use actix_web::http::uri::Authority;
 use actix_web::{HttpRequest, HttpResponse, web};
+use remora_auth::oauth::SCOPE;
+use remora_auth::{Limit, is_loopback_host, is_same_origin};
 use rmcp::model::ProtocolVersion;
 use serde_json::json;
+use url::Url;
 
-use crate::app::Listener;
-use crate::http::{header, is_loopback_host};
+use crate::app::{App, Listener};
+use crate::http::{header, over_limit};
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -19,20 +22,32 @@ pub fn routes(routes: &mut web::ServiceConfig) {
 }
 
 /// The 401, which says nothing of why.
-pub fn challenge(head: &RequestHead) -> HttpResponse {
-    let challenge = format!("Bearer resource_metadata=\"{}{METADATA}\"", origin(head));
+pub fn challenge(app: &App, head: &RequestHead) -> HttpResponse {
+    let scope = if app.settings.auth.issuer.is_none() {
+        format!(", scope=\"{SCOPE}\"")
+    } else {
+        String::new()
+    };
+    let challenge =
+        format!("Bearer resource_metadata=\"{}{METADATA}/mcp\"{scope}", origin(app, head));
     HttpResponse::Unauthorized()
         .insert_header((WWW_AUTHENTICATE, challenge))
         .json(json!({ "error": "invalid_token" }))
 }
 
 async fn metadata(listener: web::Data<Listener>, request: HttpRequest) -> HttpResponse {
-    let auth = &listener.app.settings.auth;
-    let resource =
-        auth.resource.clone().unwrap_or_else(|| format!("{}/mcp", origin(request.head())));
-    let mut metadata = json!({ "resource": resource, "bearer_methods_supported": ["header"] });
-    if let Some(issuer) = &auth.issuer {
-        metadata["authorization_servers"] = json!([issuer]);
+    let (app, head) = (&listener.app, request.head());
+    if let Some(refusal) = over_limit(app, Limit::Discoveries, head).await {
+        return refusal;
+    }
+    let auth = &app.settings.auth;
+    let mut metadata = json!({
+        "resource": auth.resource.clone().unwrap_or_else(|| format!("{}/mcp", origin(app, head))),
+        "authorization_servers": [auth.issuer.clone().unwrap_or_else(|| app.authority.settings.issuer())],
+        "bearer_methods_supported": ["header"],
+    });
+    if auth.issuer.is_none() {
+        metadata["scopes_supported"] = json!([SCOPE]);
     }
     HttpResponse::Ok().json(metadata)
 }
@@ -48,16 +63,23 @@ async fn signpost() -> HttpResponse {
     }))
 }
 
+/// That of `/mcp`. Clients compare it with the one they used, so `localhost` is repeated to them.
+fn origin(app: &App, head: &RequestHead) -> String {
+    let own = &app.authority.settings.resource;
+    // DocuShark's settings have no public URL. With an outside issuer, nothing of ours rests on it.
+    let is_unknown = app.settings.auth.issuer.is_some() && app.settings.server.public_url.is_none();
+    let asked = asked_origin(head).filter(|asked| is_unknown || is_same_origin(asked, own));
+    asked.as_ref().unwrap_or(own).origin().ascii_serialization()
+}
+
 /// The origin that the client used, as far as its headers tell.
-fn origin(head: &RequestHead) -> String {
-    let host = header(head, HOST)
-        .and_then(|host| host.parse().ok())
-        .unwrap_or(Authority::from_static("localhost"));
-    let forwarded = header(head, HeaderName::from_static("x-forwarded-proto"));
+fn asked_origin(head: &RequestHead) -> Option<Url> {
+    let host: Authority = header(head, HOST)?.parse().ok()?;
+    let forwarded = header(head, X_FORWARDED_PROTO);
     let scheme = match forwarded.and_then(|schemes| schemes.split(',').next()).map(str::trim) {
         Some(scheme @ ("http" | "https")) => scheme,
         _ if is_loopback_host(host.host()) => "http",
         _ => "https",
     };
-    format!("{scheme}://{host}")
+    format!("{scheme}://{host}").parse().ok()
 }

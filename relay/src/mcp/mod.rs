@@ -10,7 +10,7 @@ use actix_web::http::{Method, StatusCode};
 use actix_web::{HttpRequest, HttpResponse, web};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
-use remora_auth::AuthError;
+use remora_auth::{AuthError, Limit};
 use remora_ops::Context;
 use remora_protocol::Code;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -20,7 +20,7 @@ use serde_json::value::RawValue;
 use tracing::info_span;
 
 use crate::app::Listener;
-use crate::http::{bearer, error, parameter};
+use crate::http::{bearer, error, over_limit, parameter, rate_limited, status};
 use crate::telemetry;
 use tools::{Attached, Subset, Tools};
 
@@ -50,15 +50,16 @@ async fn endpoint(
     payload: web::Payload,
 ) -> HttpResponse {
     let (app, head) = (&listener.app, request.head());
-    let caller = match app.authenticator.agent(bearer(head).unwrap_or_default()).await {
+    let caller = match app.authority.agent(bearer(head).unwrap_or_default()).await {
         Ok(caller) => caller,
         // A 401 would make the client throw away a token that may be good.
-        Err(outage @ AuthError::Unavailable) => {
-            return error(StatusCode::SERVICE_UNAVAILABLE, &outage.to_string());
+        Err(cause @ (AuthError::Unavailable | AuthError::AgentsOff)) => {
+            return error(status(cause.http_status()), &cause.to_string());
         }
         Err(cause) => {
             tracing::debug!(%cause, "an agent was refused");
-            return discovery::challenge(head);
+            let refusal = over_limit(app, Limit::AnonymousCalls, head).await;
+            return refusal.unwrap_or_else(|| discovery::challenge(app, head));
         }
     };
     if head.method != Method::POST {
@@ -74,6 +75,17 @@ async fn endpoint(
         Err(_) => return error(StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large"),
     };
 
+    let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii_start();
+    // Version 2025-03-26 allows batches, and rmcp does not.
+    let batch = text
+        .starts_with(b"[")
+        .then(|| serde_json::from_slice::<Vec<&RawValue>>(text).unwrap_or_default());
+    for _ in 0..batch.as_ref().map_or(1, |messages| messages.len().clamp(1, LONGEST_BATCH)) {
+        if !app.authority.allows_app(Limit::Calls, &caller).await {
+            return rate_limited();
+        }
+    }
+
     let span = telemetry::continue_trace(info_span!("POST /mcp", otel.kind = "server"), head);
     let attached = Attached {
         span,
@@ -82,7 +94,10 @@ async fn endpoint(
         refused: Arc::default(),
     };
     let exchange = Exchange { service: &service, request: &request, attached };
-    let (status, answer) = exchange.answer(&body).await;
+    let (status, answer) = match batch {
+        Some(messages) => exchange.answer_batch(&body, messages).await,
+        None => exchange.answer(body.slice_ref(text)).await,
+    };
     let accepts = |kind: &str| {
         head.headers.get_all(ACCEPT).any(|it| it.to_str().is_ok_and(|it| it.contains(kind)))
     };
@@ -109,17 +124,15 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    async fn answer(&self, body: &Bytes) -> (StatusCode, Bytes) {
-        let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
-        if !text.starts_with(b"[") {
-            let (status, answer) = self.forward(body.slice_ref(text)).await;
-            let is_limited = self.attached.refused.get() == Some(&Code::RateLimit);
-            return (if is_limited { StatusCode::TOO_MANY_REQUESTS } else { status }, answer);
-        }
-        // Version 2025-03-26 allows batches, and rmcp does not.
-        let messages = serde_json::from_slice::<Vec<&RawValue>>(text).unwrap_or_default();
+    async fn answer(&self, message: Bytes) -> (StatusCode, Bytes) {
+        let (status, answer) = self.forward(message).await;
+        let is_limited = self.attached.refused.get() == Some(&Code::RateLimit);
+        (if is_limited { StatusCode::TOO_MANY_REQUESTS } else { status }, answer)
+    }
+
+    async fn answer_batch(&self, body: &Bytes, messages: Vec<&RawValue>) -> (StatusCode, Bytes) {
         if !(1..=LONGEST_BATCH).contains(&messages.len()) {
-            return malformed(text, "A batch holds 1 to 100 messages.");
+            return malformed(body, "A batch holds 1 to 100 messages.");
         }
         let mut answers = Vec::new();
         for message in messages {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, INSTRUCTIONS, TOOL_PREFIX};
+use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, INSTRUCTIONS, Info, TOOL_PREFIX};
 use remora_protocol::{Code, Refusal};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
@@ -10,8 +10,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use strum::VariantNames;
 use tracing::{Instrument, Span};
 
-static TOOLS: LazyLock<Vec<(Group, Tool)>> =
-    LazyLock::new(|| CATALOGUE.iter().map(|it| (it.info.group, describe(it))).collect());
+static TOOLS: LazyLock<Vec<(Info, Tool)>> =
+    LazyLock::new(|| CATALOGUE.iter().map(|it| (it.info, describe(it))).collect());
 
 fn describe(Definition { info, description, schema, .. }: &Definition) -> Tool {
     let is_read = info.is_read();
@@ -80,8 +80,9 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let subset = &attached(&request)?.subset;
-        let tools = TOOLS.iter().filter(|(group, _)| subset.has(*group));
+        let Attached { subset, context, .. } = attached(&request)?;
+        let tools =
+            TOOLS.iter().filter(|(info, _)| subset.has(info.group) && context.may_run(*info));
         Ok(ListToolsResult::with_all_items(tools.map(|(_, tool)| tool.clone()).collect()))
     }
 

@@ -1,12 +1,14 @@
 //! The settings, and what they mean for each part of the relay.
 
+mod access;
 mod sources;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use remora_auth::{OutsideIssuer, RevocationFeed};
+use anyhow::{Result, ensure};
+use ipnet::IpNet;
+use remora_auth::OAuthSettings;
 use remora_protocol::{Chunk, MAX_MESSAGE_BYTES};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
@@ -14,14 +16,13 @@ use url::Url;
 
 pub use sources::{DEFAULTS, Flags};
 
-use crate::http::is_loopback_host;
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub server: Server,
     pub storage: Storage,
-    pub auth: Auth,
+    pub auth: access::Auth,
+    oauth: OAuthSettings,
     pub mcp: Mcp,
     pub tenancy: Tenancy,
     #[serde(default)]
@@ -37,6 +38,9 @@ pub struct Server {
     pub port: u16,
     #[serde(deserialize_with = "choice")]
     pub network_mode: NetworkMode,
+    pub public_url: Option<Url>,
+    #[serde(deserialize_with = "access::networks")]
+    pub trusted_proxies: Vec<IpNet>,
     pub allowed_hosts: Vec<String>,
     pub allowed_origins: Vec<String>,
     pub socket_timeout_secs: u32,
@@ -107,19 +111,6 @@ pub enum LogFormat {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Auth {
-    pub issuer: Option<String>,
-    jwks_url: Option<String>,
-    audience: String,
-    pub resource: Option<String>,
-    pub revocation_push_bearer: Option<String>,
-    revocation_polling_url: Option<String>,
-    revocation_polling_bearer: Option<String>,
-    revocation_polling_interval_seconds: u32,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Mcp {
     pub enabled: bool,
     #[serde(deserialize_with = "choice")]
@@ -157,6 +148,8 @@ enum TenancyMode {
 #[serde(deny_unknown_fields)]
 pub struct Limits {
     pub max_ws_payload_bytes: usize,
+    max_ws_connections_per_workspace: u64,
+    max_editors_per_workspace: u64,
     pub writes_per_sec: u32,
     pub writes_burst: u32,
     pub reads_per_sec: u32,
@@ -172,7 +165,6 @@ pub struct Limits {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct References {
-    #[serde(default, deserialize_with = "url")]
     pub doi_url: Option<Url>,
 }
 
@@ -201,47 +193,13 @@ fn optional_choice<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     choice(source).map(Some)
 }
 
-fn url<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Url>, D::Error> {
-    String::deserialize(source)?.parse().map(Some).map_err(serde::de::Error::custom)
-}
-
 impl Settings {
     pub fn load(flags: &Flags) -> Result<Self> {
         let settings = sources::read(flags)?;
         settings.check()?;
+        settings.check_access()?;
         settings.storage.check()?;
         Ok(settings)
-    }
-
-    pub fn authentication(&self) -> remora_auth::Settings {
-        let Self { auth, tenancy, permissions, .. } = self;
-        let outside = auth.issuer.clone().zip(auth.jwks_url.clone());
-        remora_auth::Settings {
-            outside: outside.map(|(name, jwks_url)| OutsideIssuer { name, jwks_url }),
-            audiences: [auth.audience.clone()].into_iter().chain(auth.resource.clone()).collect(),
-            tenancy: match tenancy.mode {
-                TenancyMode::Dedicated => {
-                    remora_auth::Tenancy::Dedicated(tenancy.workspace_id.clone())
-                }
-                TenancyMode::Shared => remora_auth::Tenancy::Shared,
-            },
-            region: tenancy.region.clone(),
-            are_documents_private: permissions.enforce_private_docs,
-            limits: remora_actors::Limits {
-                quota: Some(tenancy.limits.storage_quota_bytes).filter(|bytes| *bytes > 0),
-                document: Some(tenancy.limits.max_doc_bytes).filter(|bytes| *bytes > 0),
-            },
-        }
-    }
-
-    pub fn revocation_feed(&self) -> Option<RevocationFeed> {
-        Some(RevocationFeed {
-            url: self.auth.revocation_polling_url.clone()?,
-            bearer: self.auth.revocation_polling_bearer.clone()?,
-            interval: Duration::from_secs(
-                self.auth.revocation_polling_interval_seconds.max(1).into(),
-            ),
-        })
     }
 
     /// One process has nowhere to send its sockets, so it has no reason to wait.
@@ -260,37 +218,7 @@ impl Settings {
     }
 
     fn check(&self) -> Result<()> {
-        let Self { server, auth, tenancy, mcp, .. } = self;
-        for (names, first, second) in [
-            ("auth.issuer and auth.jwks_url", &auth.issuer, &auth.jwks_url),
-            (
-                "auth.revocation_polling_url and auth.revocation_polling_bearer",
-                &auth.revocation_polling_url,
-                &auth.revocation_polling_bearer,
-            ),
-        ] {
-            ensure!(
-                first.is_some() == second.is_some(),
-                "The settings {names} go together; set both or neither."
-            );
-        }
-        for (name, url) in
-            [("jwks_url", &auth.jwks_url), ("revocation_polling_url", &auth.revocation_polling_url)]
-        {
-            let is_secure = |url: Url| {
-                url.scheme() == "https"
-                    || (url.scheme() == "http" && url.host_str().is_some_and(is_loopback_host))
-            };
-            if url.as_ref().is_some_and(|url| !Url::parse(url).is_ok_and(is_secure)) {
-                bail!("The setting auth.{name} must be an https URL, or an http one on loopback.");
-            }
-        }
-        let hears_revocations =
-            auth.revocation_push_bearer.is_some() || auth.revocation_polling_url.is_some();
-        ensure!(
-            tenancy.mode == TenancyMode::Dedicated || auth.issuer.is_none() || hears_revocations,
-            "Shared tenancy with an outside issuer needs auth.revocation_push_bearer or auth.revocation_polling_url."
-        );
+        let Self { server, tenancy, mcp, .. } = self;
         ensure!(
             remora_auth::is_workspace_id(&tenancy.workspace_id),
             "The setting tenancy.workspace_id must have 1 to 64 bytes, and no /, \\, .. or control character."

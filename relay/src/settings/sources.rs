@@ -15,6 +15,8 @@ pub const DEFAULTS: &str = include_str!("relay.toml");
 const VARIABLES: &[(&str, &str)] = &[
     ("PORT", "server.port"),
     ("NETWORK_MODE", "server.network_mode"),
+    ("PUBLIC_URL", "server.public_url"),
+    ("TRUSTED_PROXIES", "server.trusted_proxies"),
     ("ALLOWED_HOSTS", "server.allowed_hosts"),
     ("ALLOWED_ORIGINS", "server.allowed_origins"),
     ("SOCKET_TIMEOUT_SECS", "server.socket_timeout_secs"),
@@ -41,6 +43,13 @@ const VARIABLES: &[(&str, &str)] = &[
     ("REVOCATION_BEARER", "auth.revocation_push_bearer"),
     ("REVOCATION_POLLING_URL", "auth.revocation_polling_url"),
     ("REVOCATION_POLLING_BEARER", "auth.revocation_polling_bearer"),
+    ("PROVIDER_ISSUER", "auth.provider.issuer"),
+    ("PROVIDER_CLIENT_ID", "auth.provider.client_id"),
+    ("PROVIDER_CLIENT_SECRET", "auth.provider.client_secret"),
+    ("PROVIDER_MEMBER_DOMAINS", "auth.provider.member_domains"),
+    ("OAUTH_REFRESH_REUSE_SECS", "oauth.refresh_reuse_secs"),
+    ("OAUTH_CALLS_PER_MINUTE", "oauth.calls_per_minute"),
+    ("OAUTH_CHANGES_PER_MINUTE", "oauth.changes_per_minute"),
     ("MCP_ENABLED", "mcp.enabled"),
     ("MCP_PORT", "mcp.port"),
     ("MCP_EXPOSE", "mcp.expose"),
@@ -48,6 +57,7 @@ const VARIABLES: &[(&str, &str)] = &[
     ("TENANCY_MODE", "tenancy.mode"),
     ("TENANCY_WORKSPACE", "tenancy.workspace_id"),
     ("REGION", "tenancy.region"),
+    ("MAX_EDITORS_PER_WORKSPACE", "tenancy.limits.max_editors_per_workspace"),
     ("WRITES_PER_SEC", "tenancy.limits.writes_per_sec"),
     ("WRITES_BURST", "tenancy.limits.writes_burst"),
     ("READS_PER_SEC", "tenancy.limits.reads_per_sec"),
@@ -66,20 +76,17 @@ const VARIABLES: &[(&str, &str)] = &[
 ];
 
 /// The keys whose variable is a list, with commas between.
-const LISTS: [&str; 3] =
-    ["server.allowed_hosts", "server.allowed_origins", "tenancy.limits.blob_ingest_allowed_hosts"];
+const LISTS: [&str; 5] = [
+    "server.trusted_proxies",
+    "auth.provider.member_domains",
+    "server.allowed_hosts",
+    "server.allowed_origins",
+    "tenancy.limits.blob_ingest_allowed_hosts",
+];
 
 /// Keys that DocuShark's files hold, and that have no effect here.
 const WITHOUT_EFFECT: [(&str, &[&str]); 3] = [
-    (
-        "tenancy.limits",
-        &[
-            "max_ws_connections_per_workspace",
-            "max_editors_per_workspace",
-            "publish_max_bytes",
-            "max_config_bytes",
-        ],
-    ),
+    ("tenancy.limits", &["publish_max_bytes", "max_config_bytes"]),
     (
         "sync",
         &[

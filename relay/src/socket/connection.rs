@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 use remora_actors::{Buckets, Document, Membership, Need};
-use remora_auth::{AuthError, Caller};
+use remora_auth::{AuthError, Caller, Slot};
 use remora_protocol::guard::Malformed;
 use remora_protocol::websocket::{self, Decoder, Message};
 use remora_protocol::{
@@ -39,7 +39,7 @@ const LINGER: Duration = Duration::from_secs(5);
 /// How a socket begins.
 pub enum Start {
     DocuShark,
-    YWebsocket(Arc<Caller>, Document),
+    YWebsocket(Arc<Caller>, Slot, Document),
 }
 
 /// Why a conversation is over.
@@ -63,6 +63,7 @@ struct Connection {
     decoder: Decoder,
     chunks: Chunks,
     caller: Option<Arc<Caller>>,
+    slot: Option<Slot>,
     /// Its place in a document, and the buckets of that document's workspace.
     membership: Option<(Membership, Buckets)>,
     /// Messages for the document, handed over together at the end of a read.
@@ -80,7 +81,7 @@ pub async fn serve(app: Arc<App>, stream: std::net::TcpStream, input: BytesMut, 
     let dialect =
         if matches!(start, Start::DocuShark) { Dialect::DocuShark } else { Dialect::YWebsocket };
     let outlet = Outlet::new(dialect, writer);
-    let (decoder, chunks, caller, membership, batch) = Default::default();
+    let (decoder, chunks, caller, slot, membership, batch) = Default::default();
     let (last_heard, last_pinged) = (Instant::now(), Instant::now());
     let mut connection = Connection {
         app,
@@ -90,6 +91,7 @@ pub async fn serve(app: Arc<App>, stream: std::net::TcpStream, input: BytesMut, 
         decoder,
         chunks,
         caller,
+        slot,
         membership,
         batch,
         last_heard,
@@ -105,8 +107,8 @@ pub async fn serve(app: Arc<App>, stream: std::net::TcpStream, input: BytesMut, 
 
 impl Connection {
     async fn converse(&mut self, start: Start) -> Result<(), End> {
-        if let Start::YWebsocket(caller, document) = start {
-            self.caller = Some(caller.clone());
+        if let Start::YWebsocket(caller, slot, document) = start {
+            (self.caller, self.slot) = (Some(caller.clone()), Some(slot));
             let seat = Arc::new(self.outlet.new_seat());
             Box::pin(self.enter(document, caller, Need::Creatable(Level::View), seat)).await?;
         }
@@ -132,7 +134,7 @@ impl Connection {
     async fn finish(mut self, end: Option<End>) {
         // What came before a bad message, or before the client's goodbye, still counts.
         _ = timeout(LINGER, self.hand_over()).await;
-        self.membership = None;
+        (self.membership, self.slot) = (None, None);
         self.outlet.close(if let Some(End::Refused(refusal)) = &end {
             Some(refusal)
         } else {
@@ -167,7 +169,7 @@ impl Connection {
 
     fn confirm_token(&self) -> Result<(), Refusal> {
         let confirmed =
-            self.caller.as_ref().map_or(Ok(()), |caller| self.app.authenticator.confirm(caller));
+            self.caller.as_ref().map_or(Ok(()), |caller| self.app.authority.confirm(caller));
         confirmed.map_err(|error| Refusal::new(Code::NotAuthenticated, error.to_string()))
     }
 
@@ -257,7 +259,7 @@ impl Connection {
 
     /// A bad token leaves the socket open, or the editor would come back every second.
     async fn authenticate(&mut self, token: &str) -> Result<(), Refusal> {
-        let caller = match self.app.authenticator.caller(token).await {
+        let caller = match self.app.authority.editor(token).await {
             Ok(caller) => caller,
             Err(error) => {
                 self.outlet.send(Outgoing::AuthResponse(Err(&error.to_string())).frame());
@@ -269,6 +271,14 @@ impl Connection {
                 };
             }
         };
+        match self.app.authority.slot(&caller, self.slot.as_ref()) {
+            Ok(slot) => self.slot = Some(slot),
+            // The editor matches the bare code.
+            Err(Refusal { code, .. }) => {
+                self.outlet.send(Outgoing::AuthResponse(Err(&code.to_string())).frame());
+                return Ok(());
+            }
+        }
         let reply = AuthReply {
             user_id: &caller.user,
             role: caller.role.into(),

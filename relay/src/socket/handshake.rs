@@ -3,13 +3,11 @@
 //! Whatever can be refused is refused before the upgrade: accepting and then closing resets a
 //! client's backoff.
 
-use std::sync::Arc;
-
 use actix_codec::Framed;
-use actix_http::{Request, RequestHead, StatusCode, h1, header, ws};
+use actix_http::{Request, RequestHead, h1, header, ws};
 use percent_encoding::percent_decode_str;
-use remora_actors::{Denied, Document, Need};
-use remora_auth::{AuthError, Caller};
+use remora_actors::{Denied, Need};
+use remora_auth::AuthError;
 use remora_protocol::{DOCUSHARK_VERSION, Refusal};
 use remora_store::{Address, Level};
 use tokio::io::AsyncWriteExt;
@@ -17,7 +15,8 @@ use tokio::net::TcpStream;
 
 use super::connection::{self, Start};
 use crate::app::{App, Listener};
-use crate::http::{bearer, parameter, refusal_of};
+use crate::http::{bearer, parameter, refusal_of, status};
+use crate::pages::session_for_writing;
 
 /// A status, and the text that goes with it.
 struct Rejection(u16, String);
@@ -44,8 +43,8 @@ pub async fn upgrade(
     stream.write_all(&parts.write_buf).await?;
     let (document_id, start) = match admit(&listener, head).await {
         Ok(admitted) => admitted,
-        Err(Rejection(status, text)) => {
-            let status = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
+        Err(Rejection(code, text)) => {
+            let status = status(code);
             let headers = format!(
                 "content-type: text/plain; charset=utf-8\r\ncontent-length: {}",
                 text.len()
@@ -99,26 +98,24 @@ async fn admit(listener: &Listener, head: &RequestHead) -> Result<(String, Start
         Some(path) if path.starts_with('/') => {
             let id = percent_decode_str(&path[1..]).decode_utf8();
             let id = id.map_err(|_| Refusal::invalid("the document id is not UTF-8."))?;
-            let (caller, document) = open(&listener.app, head, &id).await?;
-            Ok((id.into_owned(), Start::YWebsocket(caller, document)))
+            open(&listener.app, head, &id).await.map(|start| (id.into_owned(), start))
         }
         _ => Err(Rejection(404, "Sockets are at /ws and /ws/<docId>, on server.port.".to_owned())),
     }
 }
 
-async fn open(
-    app: &App,
-    head: &RequestHead,
-    id: &str,
-) -> Result<(Arc<Caller>, Document), Rejection> {
-    let token = parameter(head, "token").or_else(|| bearer(head).map(str::to_owned));
+async fn open(app: &App, head: &RequestHead, id: &str) -> Result<Start, Rejection> {
+    let token = parameter(head, "token")
+        .or_else(|| bearer(head).map(str::to_owned))
+        .or_else(|| session_for_writing(app, head));
     let token =
         token.ok_or_else(|| Rejection(401, "Add ?token= from `relay token create`.".to_owned()))?;
-    let caller = app.authenticator.caller(&token).await?;
+    let caller = app.authority.editor(&token).await?;
+    let slot = app.authority.slot(&caller, None)?;
     let document = app
         .services
         .registry
         .open(Address { workspace: caller.workspace.clone(), id: id.into() })?;
     document.admit(caller.clone(), Need::Creatable(Level::View)).await?;
-    Ok((caller, document))
+    Ok(Start::YWebsocket(caller, slot, document))
 }

@@ -4,6 +4,8 @@ CREATE TABLE documents (
     id           TEXT NOT NULL,
     owner        TEXT,
     shares       TEXT NOT NULL,
+    folder       TEXT NOT NULL,
+    reshared     INTEGER NOT NULL DEFAULT 0, -- Rises across the table whenever those three change.
     name         TEXT NOT NULL,
     canvas_pages INTEGER NOT NULL,
     prose_pages  INTEGER NOT NULL,
@@ -13,6 +15,7 @@ CREATE TABLE documents (
     deleted_at   INTEGER,
     UNIQUE (workspace, id)
 ) STRICT;
+CREATE INDEX documents_by_reshared ON documents (reshared);
 
 CREATE TABLE checkpoints (
     document INTEGER PRIMARY KEY,
@@ -71,18 +74,51 @@ CREATE TABLE blob_refs (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX blob_refs_by_hash ON blob_refs (hash);
 
-CREATE TABLE tokens (
-    id          TEXT PRIMARY KEY,
-    secret_hash BLOB NOT NULL UNIQUE,
-    name        TEXT NOT NULL,
-    workspace   TEXT NOT NULL,
-    role        TEXT NOT NULL,
-    created_at  INTEGER NOT NULL
+CREATE TABLE accounts (
+    name     TEXT PRIMARY KEY,
+    password TEXT -- An Argon2 hash. An account without one signs in through the provider.
 ) STRICT;
+
+CREATE TABLE members (
+    workspace TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    role      TEXT NOT NULL,
+    PRIMARY KEY (name, workspace)
+) STRICT;
+
+CREATE TABLE workspaces_without_agents (workspace TEXT PRIMARY KEY) STRICT;
+
+CREATE TABLE tokens (
+    id           TEXT PRIMARY KEY,
+    secret_hash  BLOB UNIQUE, -- A JWT has none.
+    kind         TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    workspace    TEXT NOT NULL,
+    role         TEXT NOT NULL,
+    is_read_only INTEGER NOT NULL,
+    folders      TEXT NOT NULL,
+    app          TEXT,
+    created_at   INTEGER NOT NULL,
+    expires_at   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX tokens_by_name ON tokens (name);
 
 CREATE TABLE revocations (
     number INTEGER PRIMARY KEY,
-    id     TEXT NOT NULL UNIQUE
+    id     TEXT NOT NULL UNIQUE,
+    at     INTEGER NOT NULL
 ) STRICT;
 
-CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+-- Invitations, codes, refresh tokens and the like, by the hash of their secret.
+CREATE TABLE tickets (
+    hash       BLOB PRIMARY KEY,
+    json       TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX tickets_by_expiry ON tickets (expires_at);
+
+CREATE TABLE signing_keys (
+    id         TEXT PRIMARY KEY,
+    pem        TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;

@@ -109,6 +109,16 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
+    pub fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Null => Cell::Null,
+            Self::Int(number) => Cell::Int(number),
+            Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Blob(bytes) => Cell::Blob(bytes.into_owned().into()),
+            Self::List(cells) => Cell::List(cells.into_iter().map(Cell::into_owned).collect()),
+        }
+    }
+
     fn borrowed(&self) -> Cell<'_> {
         match self {
             Self::Text(text) => Cell::Text(Cow::Borrowed(text)),

@@ -1,13 +1,16 @@
 //! One row per document: enough to list it and to decide who may open it.
 
+use super::receipts;
 use crate::sql::{Db, Row, cells};
-use crate::{Address, DocumentKey, Effects, Record, Result, Sharing, Summary, failed, now};
+use crate::{
+    Address, DocumentKey, Effects, Folder, Receipt, Record, Result, Sharing, Summary, failed, now,
+};
 
 fn select(db: &dyn Db, rest: &str) -> String {
     format!(
-        "SELECT key, workspace, id, owner, shares, name, canvas_pages, prose_pages, bytes,
+        "SELECT key, workspace, id, owner, shares, folder, reshared, name, canvas_pages, prose_pages, bytes,
                 CASE WHEN tail.at > modified_at THEN tail.at ELSE modified_at END AS modified, deleted_at IS NOT NULL
-         FROM documents LEFT JOIN {} AS tail ON tail.document = key WHERE workspace = $1 AND {rest}",
+         FROM documents LEFT JOIN {} AS tail ON tail.document = key WHERE {rest}",
         db.log().latest()
     )
 }
@@ -15,7 +18,7 @@ fn select(db: &dyn Db, rest: &str) -> String {
 /// A document's record, and whether it is deleted.
 pub fn find(db: &dyn Db, Address { workspace, id }: &Address) -> Result<Option<(Record, bool)>> {
     Ok(db
-        .rows(&select(db, "id = $2"), &cells![workspace, id], |row| {
+        .rows(&select(db, "workspace = $1 AND id = $2"), &cells![workspace, id], |row| {
             Ok((record(row)?, row.next()?))
         })?
         .pop())
@@ -23,10 +26,37 @@ pub fn find(db: &dyn Db, Address { workspace, id }: &Address) -> Result<Option<(
 
 pub fn list(db: &dyn Db, workspace: &str) -> Result<Vec<Record>> {
     db.rows(
-        &select(db, "deleted_at IS NULL ORDER BY modified DESC, id"),
+        &select(db, "workspace = $1 AND deleted_at IS NULL ORDER BY modified DESC, id"),
         &cells![workspace],
         record,
     )
+}
+
+pub fn reshared(db: &dyn Db, after: i64) -> Result<Vec<Record>> {
+    db.rows(&select(db, "reshared > $1 ORDER BY reshared"), &cells![after], record)
+}
+
+pub fn reshare(db: &dyn Db, records: &[Record], receipt: Option<Receipt>) -> Result<Option<i64>> {
+    // Versions must become visible in order, or a reader could pass one by.
+    db.lock("sharing")?;
+    for Record { key, sharing, .. } in records {
+        let sql = "SELECT reshared FROM documents WHERE key = $1";
+        if db.value(sql, &cells![key.0])? != Some(sharing.version) {
+            return Ok(None);
+        }
+    }
+    if receipt.map(|receipt| receipts::keep(db, &receipt)).transpose()? == Some(false) {
+        return Ok(None);
+    }
+    let latest = db.value("SELECT coalesce(max(reshared), 0) FROM documents", &[])?;
+    let version = now().max(latest.unwrap_or(0) + 1);
+    for Record { key, sharing: Sharing { owner, shares, folder, .. }, .. } in records {
+        db.run(
+            "UPDATE documents SET owner = $2, shares = $3, folder = $4, reshared = $5 WHERE key = $1 AND deleted_at IS NULL",
+            &cells![key.0, owner.as_ref(), &serde_json::json!(shares).to_string(), folder.as_str(), version],
+        )?;
+    }
+    Ok(Some(version))
 }
 
 /// Returns the document's workspace, if there is such a document.
@@ -34,15 +64,16 @@ pub fn change(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option
     if let Some(Record { address, sharing, modified_at, .. }) = &effects.create {
         let shares = serde_json::json!(sharing.shares).to_string();
         db.run(
-            "INSERT INTO documents (key, workspace, id, owner, shares, name, canvas_pages,
+            "INSERT INTO documents (key, workspace, id, owner, shares, folder, name, canvas_pages,
                                     prose_pages, created_at, modified_at)
-             VALUES ($1, $2, $3, $4, $5, '', 0, 0, $6, $6) ON CONFLICT (workspace, id) DO NOTHING",
+             VALUES ($1, $2, $3, $4, $5, $6, '', 0, 0, $7, $7) ON CONFLICT (workspace, id) DO NOTHING",
             &cells![
                 key.0,
                 &address.workspace,
                 &address.id,
                 sharing.owner.as_ref(),
                 &shares,
+                sharing.folder.as_str(),
                 *modified_at
             ],
         )?;
@@ -64,8 +95,7 @@ pub fn change(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option
 
 /// Leaves a tombstone that keeps the id and nothing that anyone wrote.
 pub fn bury(db: &dyn Db, key: DocumentKey) -> Result<()> {
-    let sql =
-        "UPDATE documents SET deleted_at = $2, name = '', shares = '[]', bytes = 0 WHERE key = $1";
+    let sql = "UPDATE documents SET deleted_at = $2, name = '', shares = '[]', folder = '', bytes = 0 WHERE key = $1";
     db.run(sql, &cells![key.0, now()]).map(drop)
 }
 
@@ -76,6 +106,8 @@ fn record(row: &mut Row) -> Result<Record> {
         sharing: Sharing {
             owner: row.next()?,
             shares: serde_json::from_str(&row.next::<String>()?).map_err(failed)?,
+            folder: Folder(row.next()?),
+            version: row.next()?,
         },
         summary: Summary { name: row.next()?, canvas_pages: row.next()?, prose_pages: row.next()? },
         bytes: row.next()?,

@@ -27,7 +27,7 @@ impl Documents for Database {
                     log if log.head == Position::default() && log.checkpoint.is_none() => {
                         Loaded::Deleted
                     }
-                    log => Loaded::Found(record, log),
+                    log => Loaded::Found(record.into(), log),
                 },
             })
         })
@@ -77,6 +77,26 @@ impl Documents for Database {
     async fn list(&self, workspace: &str) -> Result<Vec<Record>> {
         let workspace = workspace.to_owned();
         self.read(move |db| catalogue::list(db, &workspace)).await
+    }
+
+    async fn record(&self, address: &Address) -> Result<Option<Record>> {
+        let address = address.clone();
+        let found = self.read(move |db| catalogue::find(db, &address)).await?;
+        Ok(found.and_then(|(record, is_deleted)| (!is_deleted).then_some(record)))
+    }
+
+    async fn reshare(
+        &self,
+        mut records: Vec<Record>,
+        receipt: Option<Receipt>,
+    ) -> Result<Option<i64>> {
+        // The order in which commits lock rows.
+        records.sort_by_key(|record| record.key.0);
+        self.write(move |db| catalogue::reshare(db, &records, receipt)).await
+    }
+
+    async fn reshared(&self, after: i64) -> Result<Vec<Record>> {
+        self.read(move |db| catalogue::reshared(db, after)).await
     }
 
     async fn save_bases(&self, key: DocumentKey, mut new: Bases) -> Result<()> {

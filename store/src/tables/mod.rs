@@ -3,7 +3,6 @@
 mod bases;
 mod blobs;
 mod catalogue;
-mod credentials;
 mod documents;
 pub mod effects;
 mod receipts;
@@ -15,7 +14,7 @@ use crate::{Millis, Result};
 pub const BULK_ROWS: usize = 500;
 
 /// Drops some rows whose `time` is before `since`, and returns whether there were any.
-fn expire(db: &dyn Db, table: &str, key: &str, time: &str, since: Millis) -> Result<bool> {
+pub fn expire(db: &dyn Db, table: &str, key: &str, time: &str, since: Millis) -> Result<bool> {
     let sql = format!(
         "DELETE FROM {table} WHERE {time} < $1 AND ({key}) IN (SELECT {key} FROM {table} WHERE {time} < $1 LIMIT $2)"
     );

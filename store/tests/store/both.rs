@@ -162,7 +162,8 @@ async fn a_copy_from_either_kind_to_the_other_has_everything_and_goes_on_working
     store.checkpoint(DocumentKey(1), at[2].unwrap().unwrap(), "two".into()).await?;
     store.checkpoint(DocumentKey(2), at[1].unwrap().unwrap(), "all".into()).await?;
     store.prune(Millis::MAX).await?;
-    store.keep_secret("key", "value".into()).await?;
+    let ticket = TicketKey::new("test", "secret");
+    store.put_ticket(&ticket, &7, Millis::MAX).await?;
 
     let mut expected = vec!["two", "third"];
     for place in &places[1..] {
@@ -177,7 +178,7 @@ async fn a_copy_from_either_kind_to_the_other_has_everything_and_goes_on_working
 
         assert_eq!(contents(&store, "a").await, expected);
         assert_eq!(contents(&store, "b").await, ["all"]);
-        assert_eq!(store.secret("key").await?.unwrap(), "value");
+        assert_eq!(store.ticket(&ticket).await?, Some(7));
     }
     Ok(())
 }

@@ -1,0 +1,101 @@
+//! Everything about a document that decides who may use it.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+const LONGEST_FOLDER: usize = 1024;
+
+/// Who a document belongs to, who else was let in, and where it is filed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Sharing {
+    /// A user id. A document without an owner is open to its whole workspace.
+    pub owner: Option<Arc<str>>,
+    /// Other users' access.
+    pub shares: Vec<Share>,
+    /// Some tokens write only beneath certain folders.
+    pub folder: Folder,
+    /// About the time of its last change, and later than that of any change before.
+    #[serde(skip)]
+    pub version: i64,
+}
+
+impl Sharing {
+    /// Gives a user this level by a share, in place of any that they had.
+    pub fn grant(&mut self, user: &str, level: Level) {
+        self.shares.retain(|share| share.user != user);
+        self.shares.extend((level > Level::None).then(|| Share { user: user.to_owned(), level }));
+    }
+}
+
+/// One user's access to someone else's document.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Share {
+    /// A user id.
+    pub user: String,
+    /// What they may do.
+    pub level: Level,
+}
+
+/// What someone may do with a document. Each level includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Nothing.
+    None,
+    /// List, read and join.
+    View,
+    /// Change the content.
+    Edit,
+    /// Delete and share.
+    Owner,
+}
+
+/// A path such as `docs/changelog`. The top is empty. Letter case is kept, and ignored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Folder(pub(crate) String);
+
+/// A path that cannot be a folder.
+#[derive(Debug, thiserror::Error)]
+#[error("a folder's path has at most {LONGEST_FOLDER} bytes, and no .. or control character.")]
+pub struct BadFolder;
+
+impl FromStr for Folder {
+    type Err = BadFolder;
+
+    fn from_str(path: &str) -> Result<Self, BadFolder> {
+        let names =
+            path.split(['/', '\\']).map(str::trim).filter(|name| !matches!(*name, "" | "."));
+        let folder = Self(Vec::from_iter(names).join("/"));
+        let is_bad = |name: &str| name == ".." || name.contains(char::is_control);
+        if folder.0.len() > LONGEST_FOLDER || folder.names().any(is_bad) {
+            return Err(BadFolder);
+        }
+        Ok(folder)
+    }
+}
+
+impl Folder {
+    /// Its path.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether it is `outer`, or beneath it.
+    pub fn is_within(&self, outer: &Self) -> bool {
+        let mut own = self.names().map(str::to_lowercase);
+        outer.names().all(|name| own.next() == Some(name.to_lowercase()))
+    }
+
+    /// Where it is once `outer`, which it is within, has become `new`.
+    pub fn moved(&self, outer: &Self, new: &Self) -> Result<Self, BadFolder> {
+        Vec::from_iter(new.names().chain(self.names().skip(outer.names().count())))
+            .join("/")
+            .parse()
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator('/')
+    }
+}
