@@ -126,7 +126,7 @@ describe('routes', () => {
       for (const [method, path, admits] of ROUTES) {
         const sent = method === 'POST' ? { body: path === '/account' ? 'action=agents-off' : body } : {};
         const response = await fetch(relay.url + path.replace('{hash}', hash).replace('{workspace}', 'default'), { method, headers, redirect: 'manual', ...sent });
-        const isRefused = [401, 403].includes(response.status) || /^\/sign-in\?next/.test(response.headers.get('location'));
+        const isRefused = [401, 403].includes(response.status) || response.headers.get('location')?.startsWith('/sign-in?next');
         assert.deepEqual([!isRefused, response.status < 500], [admits(caller), true], `${method} ${path}`);
       }
     });
