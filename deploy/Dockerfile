@@ -1,6 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t remora .
 
 FROM rust:1.95-bookworm AS build
+COPY --from=node:22-bookworm /usr/local /usr/local
 WORKDIR /source
 COPY . .
 RUN cargo build --release --locked && strip target/release/relay && mkdir /data

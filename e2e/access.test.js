@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 
 import { calls, fill } from './support/calls.js';
+import { localDocument } from './support/docushark.js';
 import { Issuer } from './support/issuer.js';
 import { Relay, root } from './support/relay.js';
 import { startResolver } from './support/resolver.js';
@@ -38,9 +39,9 @@ const callers = {
   'a member with a view share': { token: await member('reader'), level: VIEW, writes: true, share: ['reader', 'view'] },
   'a read token': { token: await relay.token('read', '--scope', 'read'), level: VIEW },
   'an app that may read': { token: (await app.connect(ana, { access: 'read' })).access_token, level: VIEW, isApp: true },
-  'a token for other folders': { token: await relay.token('elsewhere', '--path', 'tea', '--path', 'team/inner'), level: VIEW, writes: true },
+  'a token for other folders': { token: await relay.token('elsewhere', '--path', 'tea', '--path', 'team/inner'), level: VIEW, writes: true, hasFolders: true },
   'a member with an edit share': { token: await member('writer'), level: EDIT, writes: true, share: ['writer', 'edit'] },
-  'a token for the folder': { token: await relay.token('inside', '--path', '/Team/'), level: OWN, writes: true },
+  'a token for the folder': { token: await relay.token('inside', '--path', '/Team/'), level: OWN, writes: true, hasFolders: true },
   'an app that may write': { token: (await app.connect(ana)).access_token, level: OWN, writes: true, isApp: true },
   'an owner': { token: await relay.token('mira'), level: OWN, writes: true },
 };
@@ -100,16 +101,27 @@ describe('routes', () => {
   const isAnyone = () => true;
   const isValid = ({ level }) => level !== undefined;
   const isWriter = ({ writes }) => Boolean(writes);
+  const isEditor = (caller) => isValid(caller) && !caller.isApp;
+  // In another workspace the id names nothing, or a document of the caller's own.
+  const has = (needed) => (caller) => isEditor(caller) && (caller.isForeign || caller.level >= needed);
   // These take a secret or a cookie, and no token stands in for that.
   const isNobody = () => false;
   const ROUTES = [
     ...each(isAnyone, `GET/ GET/health GET/ready GET/metrics GET/version GET/sign-in GET/sign-in/style.css GET/sign-in/provider
-      GET/sign-in/callback GET/join POST/sign-out GET/.well-known/oauth-authorization-server GET/.well-known/oauth-protected-resource
+      GET/signed-out GET/worker.js GET/assets/{name} GET/sign-in/callback GET/join POST/sign-out GET/.well-known/oauth-authorization-server GET/.well-known/oauth-protected-resource
       GET/.well-known/jwks.json POST/oauth/register POST/oauth/token POST/oauth/revoke POST/api/v1/auth/device/code
       POST/api/v1/auth/device/token`),
     ...each(isValid, 'POST/mcp GET/api/blobs/{hash} HEAD/api/blobs/{hash} POST/api/v1/blobs/{hash}/download-url'),
+    ...each(isValid, 'POST/api/ops/{name}'),
+    ...each(isEditor, 'GET/api/editor/profile GET/api/docs GET/api/v1/usage GET/api/collections GET/api/v1/style-profiles'),
+    ...each((it) => isEditor(it) && it.writes, 'POST/api/editor/canvas'),
+    ...each((it) => isEditor(it) && it.writes && !it.hasFolders, 'PUT/api/collections PUT/api/v1/style-profiles'),
+    ...each(has(VIEW), `GET/api/editor/citations/{id} GET/api/docs/{id} GET/api/docs/{id}/ydoc GET/api/docs/{id}/recovery
+      GET/api/docs/{id}/recovery/{point}`),
+    ...each(has(EDIT), 'PUT/api/docs/{id} PUT/api/docs/{id}/collection POST/api/docs/{id}/recovery/capture'),
+    ...each(has(OWN), 'POST/api/docs/{id}/share POST/api/docs/{id}/transfer POST/api/docs/{id}/recovery/{point}/restore DELETE/api/docs/{id}'),
     ...each(isWriter, 'POST/api/blobs/{hash} POST/api/v1/blobs/{hash}/upload-url POST/api/v1/blobs/{hash}/finalize'),
-    ...each(isNobody, `GET/account POST/account GET/device POST/device GET/oauth/authorize POST/oauth/authorize
+    ...each(isNobody, `GET/d/{id} GET/account POST/account GET/device POST/device GET/oauth/authorize POST/oauth/authorize
       POST/api/v1/internal/revoke POST/api/v1/internal/workspace/{workspace}/purge-member`),
   ].map(([route, admits]) => [...route.match(/^([A-Z]+)(.*)/).slice(1), admits]);
 
@@ -123,11 +135,15 @@ describe('routes', () => {
   for (const [kind, caller] of Object.entries(callers)) {
     test(`as ${kind}`, async () => {
       const headers = { authorization: `Bearer ${caller.token}`, origin: relay.url, 'content-type': 'application/x-www-form-urlencoded' };
+      const { id } = await documentFor(caller);
+      const json = JSON.stringify({ ...localDocument(id), shares: [], newOwnerId: 'mira' });
       for (const [method, path, admits] of ROUTES) {
-        const sent = method === 'POST' ? { body: path === '/account' ? 'action=agents-off' : body } : {};
-        const response = await fetch(relay.url + path.replace('{hash}', hash).replace('{workspace}', 'default'), { method, headers, redirect: 'manual', ...sent });
+        const sent = method.startsWith('P') ? { body: path === '/account' ? 'action=agents-off' : path.includes('blobs') ? body : json } : {};
+        const url = relay.url + path.replaceAll(/{(\w+)}/g, (_, name) => ({ hash, id, workspace: 'default' })[name] ?? 'list_documents');
+        const response = await fetch(url, { method, headers, redirect: 'manual', ...sent });
+        if (caller.isForeign) assert.doesNotMatch(await response.text(), /Alpha/);
         const isRefused = [401, 403].includes(response.status) || response.headers.get('location')?.startsWith('/sign-in?next');
-        assert.deepEqual([!isRefused, response.status < 500], [admits(caller), true], `${method} ${path}`);
+        assert.deepEqual([!isRefused, response.status < 500], [Boolean(admits(caller)), true], `${method} ${path}`);
       }
     });
   }

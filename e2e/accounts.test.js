@@ -29,12 +29,14 @@ test('in Chromium, the printed link makes the owner, who invites someone and end
   await tab.getByLabel('Name').fill(' Ana ');
   await tab.getByLabel('New password').fill(PASSWORD);
   await tab.getByRole('button', { name: 'Continue' }).click();
+  await tab.waitForURL('**/d/*');
+  await tab.goto(`${own.url}/account`);
   await tab.getByPlaceholder('Name or email').fill('bo@example.org');
   await tab.getByRole('button', { name: 'Invite' }).click();
   await guest.goto(await tab.getByText('/join?').textContent());
   await guest.getByLabel('New password').fill(PASSWORD);
   await guest.getByRole('button', { name: 'Continue' }).click();
-  await guest.getByRole('heading', { name: 'member of default' }).waitFor();
+  await guest.waitForURL('**/d/*');
   assert.equal(await own.user(['list']), 'owner\tana\nmember\tbo@example.org');
 
   const ana = new Visitor(own);
@@ -53,7 +55,7 @@ describe('passwords', () => {
   test('one is read from a file as people save them, and only its Argon2 hash is stored', async () => {
     await relay.user(['add', 'Pia'], `\uFEFF${PASSWORD} é\r\n\r\n`);
     const visitor = new Visitor(relay);
-    assert.equal((await visitor.signIn('PIA', `${PASSWORD} é`)).location, '/account');
+    assert.equal((await visitor.signIn('PIA', `${PASSWORD} é`)).location, '/');
 
     const files = readdirSync(join(relay.directory, 'data')).filter((name) => name.startsWith('remora.db'));
     const stored = files.map((name) => readFileSync(join(relay.directory, 'data', name), 'latin1')).join('');
@@ -102,7 +104,7 @@ describe('sessions', () => {
     for (const [at, next] of ['//evil.test', '/\\evil.test', 'https://evil.test', '/\t/evil.test', '/a\r\nset-cookie: a=b', '/device?a=b'].entries()) {
       await relay.user(['add', `next${at}`], PASSWORD);
       const { location } = await new Visitor(relay).visit(`/sign-in?${new URLSearchParams({ next })}`, { name: `next${at}`, password: PASSWORD });
-      assert.equal(location, next.startsWith('/device') ? next : '/account');
+      assert.equal(location, next.startsWith('/device') ? next : '/');
     }
   });
 

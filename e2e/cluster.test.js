@@ -36,7 +36,9 @@ test("editors and agents on different pods see each other's edits and cursors", 
   await page.call('insert_block', appending('Two'));
 
   await eventually(() => editors.forEach((editor) => assert.deepEqual(editor.lines(page.pageId), ['One!!!!', 'Two'])));
-  await until(() => editors[3].presence.size === 3 && editors.slice(0, 3).every((editor) => editor.presence.size === 2));
+  const seenBy = (editor) => [1, 2, 3].filter((client) => editor.presence.has(client));
+  await eventually(() => assert.deepEqual(editors.map(seenBy), [[2, 3], [1, 3], [1, 2], [1, 2, 3]]));
+  await until(() => editors.every((editor) => Array.from(editor.presence.values()).some(({ state }) => state?.changed)));
   await editors[0].close();
   await until(() => editors[1].presence.get(1).state === null);
 });
@@ -189,7 +191,7 @@ test("a killed pod's cursors go, and a living one's stay", async (t) => {
   const page = await agents[0].page('a');
   const [doomed, quiet, watcher] = await Promise.all(pods.map((pod) => Socket.join(pod, page.docId, token)));
   [quiet, doomed].forEach((socket, client) => socket.announce(client, 1, { name: 'Mira' }));
-  await until(() => watcher.presence.size === 2);
+  await until(() => watcher.presence.has(0) && watcher.presence.has(1));
   const start = Date.now();
   await pods[0].restart('SIGKILL');
 

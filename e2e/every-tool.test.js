@@ -44,7 +44,7 @@ async function play(hasEditor) {
     if (annotations.readOnlyHint || /^(move|share|transfer)_document/.test(name)) assert.deepEqual(seen, before, name);
     else assert.notDeepEqual(seen, before, name);
   }
-  return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape|diagram)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}/g, '*'));
+  return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape|diagram)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}|:\d+(?=\/d\/)/g, '*'));
 }
 
 test('every tool gives equal results with and without an editor, who sees each change at once', async () => {

@@ -26,10 +26,13 @@ if ! command -v weed > /dev/null; then
     fi
     "$conda" create --yes --quiet --prefix "$PWD/target/seaweedfs" --override-channels --channel conda-forge seaweedfs=4
 fi
-npm ci --prefix e2e --no-audit --no-fund --ignore-scripts
+for package in editor e2e; do
+    npm ci --prefix "$package" --no-audit --no-fund --ignore-scripts
+done
 
 cargo fmt --all --check
 npm run --prefix e2e lint
+npm run --prefix editor check
 cargo clippy --workspace --all-targets --locked -- --deny warnings
 cargo build --workspace --all-targets --locked
 cargo test --workspace --all-targets --locked

@@ -9,8 +9,8 @@ use remora_store::{Folder, Level, Sharing};
 pub trait Principal: Send + Sync {
     /// The user id.
     fn user(&self) -> &Arc<str>;
-    /// The name under which its tool calls are recorded.
-    fn agent(&self) -> &Arc<str>;
+    /// The name under which its calls are recorded, unless it is a person at an editor.
+    fn agent(&self) -> Option<&Arc<str>>;
     /// What it may do with a document that is shared like this.
     fn level(&self, sharing: &Sharing) -> Level;
     /// Where the documents that it creates go, if it may create any.

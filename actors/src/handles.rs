@@ -122,6 +122,7 @@ impl Membership {
             DocumentMessage::Awareness(announcements) => {
                 announcements.iter().map(|it| 256 + it.state.as_deref().map_or(0, str::len)).sum()
             }
+            DocumentMessage::Confirm(_) => 256,
             DocumentMessage::Sync(_) | DocumentMessage::QueryAwareness => SOCKET_WINDOW / 4,
         });
         let cost = cost.sum::<usize>().clamp(256, SOCKET_WINDOW) as u32;

@@ -13,6 +13,7 @@ mod bases;
 mod bus;
 mod commit;
 mod handles;
+mod herald;
 pub mod metrics;
 mod presence;
 mod rates;
@@ -22,7 +23,9 @@ mod session;
 mod throttle;
 
 pub use access::{Denied, Limits, Need, Principal};
+pub use actor::summarise;
 pub use handles::{Document, Membership, Request};
+pub use herald::{Audience, Event, Happening};
 pub use rates::{Bucket, Buckets, Rate, Rates};
 pub use registry::{Registry, Settings};
 pub use room::Peer;

@@ -1,9 +1,11 @@
 //! Who is in a document. Each Yjs client id belongs to one socket, and only that socket sets it.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use remora_protocol::awareness::Announcement;
 
 use crate::room::SocketId;
@@ -19,6 +21,12 @@ const REMOTE_LIFETIME: Duration = Duration::from_secs(16);
 
 /// Another pod counts as one socket, whose id has this bit.
 const REMOTE: u64 = 1 << 63;
+
+/// An agent that has written counts as one too, whose id starts with these two bits.
+const AGENT: u64 = 0b01;
+
+/// It is shown until the first sweep after this.
+const AGENT_LIFETIME: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct Presence {
@@ -84,6 +92,15 @@ impl Presence {
             self.set(speaker.socket, speaker.user, new);
         }
         None
+    }
+
+    /// Shows an agent for a few seconds.
+    pub fn visit(&mut self, user: &Arc<str>, agent: &str, state: Arc<str>) {
+        let socket = SocketId(AGENT << 62 | FixedState::default().hash_one((user, agent)) >> 2);
+        let known = self.clients.values().find(|it| it.socket == socket).map(|it| &it.latest);
+        let (client, clock) =
+            known.map_or_else(|| (fastrand::u32(..).into(), 1), |it| (it.client, it.clock + 1));
+        self.set(socket, user, Announcement { client, clock, state: Some(state) });
     }
 
     /// Takes in what another pod says of one of its clients.
@@ -154,9 +171,10 @@ impl Presence {
         }
     }
 
-    /// Removes the clients of silent pods, and forgets old departures.
+    /// Removes the clients of silent pods and agents that are done, and forgets old departures.
     pub fn expire(&mut self) {
         self.remove(|it| it.is_remote() && it.heard_at.elapsed() > REMOTE_LIFETIME);
+        self.remove(|it| it.socket.0 >> 62 == AGENT && it.heard_at.elapsed() > AGENT_LIFETIME);
         self.clients.retain(|_, it| it.left_at.is_none_or(|at| at.elapsed() < REMEMBER_DEPARTURES));
     }
 

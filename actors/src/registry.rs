@@ -12,10 +12,11 @@ use foldhash::fast::RandomState;
 use remora_protocol::Refusal;
 use remora_store::{Address, DocumentKey, Documents, Millis, Record, now};
 
-use crate::actor::{DocumentActor, Drain, Measure, Polled, Reshared, Shutdown, Sweep};
-use crate::bus::Bus;
+use crate::actor::{DocumentActor, Drain, Measure, Polled, Reshared, Shutdown, Sweep, fold};
+use crate::bus::{Bus, Notice};
 use crate::commit::Committer;
-use crate::{Denied, Document};
+use crate::herald::{self, Herald, Listen};
+use crate::{Audience, Denied, Document, Event};
 
 /// Address space, not memory. With it, only enormous documents need a stack of their own.
 const ARBITER_STACK: usize = 256 << 20;
@@ -34,7 +35,7 @@ pub struct Settings {
     pub unload_after: Duration,
     /// Above this estimate of memory, unused documents go sooner, least recently used first.
     pub memory_budget: usize,
-    /// Older entries are dropped once a checkpoint covers them.
+    /// Older entries are folded into one once a checkpoint covers them.
     pub history: Duration,
 }
 
@@ -47,6 +48,8 @@ pub struct Shared {
     pub committer: Committer,
     pub bus: Option<Arc<Bus>>,
     residents: DashMap<Address, Document, RandomState>,
+    /// Of the workspaces that anyone here has listened to.
+    heralds: DashMap<Arc<str>, Addr<Herald>>,
     /// One thread per core.
     arbiters: Vec<ArbiterHandle>,
     placement: RandomState,
@@ -79,6 +82,7 @@ impl Registry {
                 .map_err(std::io::Error::other)?,
             store,
             residents: DashMap::default(),
+            heralds: DashMap::new(),
             arbiters,
             placement: RandomState::default(),
             is_stopping: AtomicBool::new(false),
@@ -136,6 +140,34 @@ impl Registry {
     /// Applies sharing that has just been stored. Other pods find it within a second.
     pub fn reshare(&self, record: Record) {
         self.0.reshare(record);
+    }
+
+    /// Passes news of a document on to those who listen to its workspace, on any pod.
+    pub fn announce(&self, workspace: &Arc<str>, event: Event) {
+        self.0.heralds.get(workspace).into_iter().for_each(|herald| herald.do_send(event.clone()));
+        if let Some(bus) = &self.0.bus {
+            bus.tell(
+                &herald::channel(workspace),
+                Notice { event: Some(event), ..Notice::default() },
+            );
+        }
+    }
+
+    /// Adds a listener to a workspace.
+    pub fn listen(&self, workspace: &Arc<str>, listener: &Arc<dyn Audience>) {
+        let start = || {
+            let herald = Herald::new(workspace.clone(), self.0.store.clone());
+            let herald = Herald::start_in_arbiter(self.arbiter(workspace), |_| herald);
+            self.0.bus.iter().for_each(|bus| {
+                bus.listen(&herald::channel(workspace), herald.downgrade().recipient())
+            });
+            herald
+        };
+        self.0
+            .heralds
+            .entry(workspace.clone())
+            .or_insert_with(start)
+            .do_send(Listen(Arc::downgrade(listener)));
     }
 
     /// How many documents are in memory.
@@ -246,7 +278,10 @@ async fn follow_sharing(shared: Weak<Shared>) {
 
 async fn prune(store: Arc<dyn Documents>, history: Duration) {
     loop {
-        _ = store.prune(now() - history.as_millis() as Millis).await.map_err(Denied::from_store);
+        _ = store
+            .prune(now() - history.as_millis() as Millis, fold)
+            .await
+            .map_err(Denied::from_store);
         tokio::time::sleep(PRUNE_EVERY).await;
     }
 }

@@ -26,6 +26,8 @@ pub struct Session<'s, 'e, 'doc> {
     pub modified_at: Millis,
     /// Who may use the document, and where it is filed.
     pub sharing: &'s Sharing,
+    /// The document's [version](remora_store::Record::version), or 0 if it does not exist yet.
+    pub version: u64,
     pub(crate) histories: &'s mut Histories,
     pub(crate) notes: &'s mut Notes,
 }

@@ -42,7 +42,7 @@ impl Authority {
     /// One that can issue and revoke. It must [watch](Self::watch) before it checks tokens.
     pub fn new(settings: Settings, store: Arc<Database>, throttle: Throttle) -> Self {
         let service = settings.caller("service:mcp", settings.tenancy.home(), Role::Owner);
-        let service = Arc::new(Caller { agent: "MCP integration".into(), ..service });
+        let service = Arc::new(Caller { agent: Some("MCP integration".into()), ..service });
         Self {
             jwks: settings.outside.as_ref().map(|issuer| Jwks::new(issuer.jwks_url.clone())),
             static_token: settings.static_token.as_ref().map(|token| (fingerprint(token), service)),

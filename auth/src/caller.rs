@@ -18,7 +18,7 @@ pub struct Caller {
     pub role: Role,
     /// What the token is for, if the relay keeps a record of it.
     pub kind: Option<TokenKind>,
-    pub(crate) agent: Arc<str>,
+    pub(crate) agent: Option<Arc<str>>,
     pub(crate) token_id: String,
     pub(crate) expires_at: Millis,
     pub(crate) is_read_only: bool,
@@ -34,7 +34,7 @@ impl Settings {
     pub(crate) fn caller(&self, user: &str, workspace: &str, role: Role) -> Caller {
         Caller {
             user: user.into(),
-            agent: user.into(),
+            agent: Some(user.into()),
             workspace: workspace.into(),
             role,
             kind: None,
@@ -61,6 +61,11 @@ impl Caller {
             && (self.folders.is_empty() || self.folders.iter().any(|own| folder.is_within(own)))
     }
 
+    /// The same caller at an editor, where its calls are a person's.
+    pub fn in_person(&self) -> Self {
+        Self { agent: None, ..self.clone() }
+    }
+
     /// The same caller, kept to one of the folders in which it may write.
     pub fn within(&self, folder: Folder) -> Option<Self> {
         self.may_write_in(&folder).then(|| Self { folders: vec![folder], ..self.clone() })
@@ -72,8 +77,8 @@ impl Principal for Caller {
         &self.user
     }
 
-    fn agent(&self) -> &Arc<str> {
-        &self.agent
+    fn agent(&self) -> Option<&Arc<str>> {
+        self.agent.as_ref()
     }
 
     fn level(&self, sharing: &Sharing) -> Level {

@@ -147,7 +147,7 @@ impl Authority {
         let record = record
             .ok_or_else(|| AuthError::invalid("it has ended, or this relay did not issue it"))?;
         Ok(Caller {
-            agent: record.app.as_ref().unwrap_or(&record.name).as_str().into(),
+            agent: Some(record.app.as_ref().unwrap_or(&record.name).as_str().into()),
             kind: Some(record.kind),
             is_read_only: record.is_read_only,
             folders: record.folders,

@@ -78,7 +78,7 @@ pub fn verify(
             quota: limit(workspace.quota_bytes, settings.limits.quota),
             document: limit(workspace.max_doc_bytes, settings.limits.document),
         },
-        agent: claims.custom.client_id.as_deref().unwrap_or(&user).into(),
+        agent: Some(claims.custom.client_id.as_deref().unwrap_or(&user).into()),
         most_editors: limit(workspace.editor_limit, settings.most_editors),
         token_id,
         expires_at: ((expires_at.as_secs() + LEEWAY_SECS) * 1000) as Millis,

@@ -98,7 +98,8 @@ impl Tenancy {
         if let Self::Dedicated(workspace) = self { workspace } else { "default" }
     }
 
-    pub(crate) fn serves(&self, workspace: &str) -> bool {
+    /// Whether this is one of them.
+    pub fn serves(&self, workspace: &str) -> bool {
         is_workspace_id(workspace) && (matches!(self, Self::Shared) || workspace == self.home())
     }
 }

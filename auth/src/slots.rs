@@ -23,6 +23,14 @@ pub struct Slot {
 }
 
 impl Authority {
+    /// How many editors the caller's workspace has in this process, and how many it may have.
+    pub fn editors(&self, caller: &Caller) -> (u64, Option<u64>) {
+        (
+            self.slots.get(&caller.workspace).map_or(0, |counts| counts.lock().editors),
+            caller.most_editors,
+        )
+    }
+
     /// A slot for a socket. One that shows a new token is not counted twice for the slot that it `has`.
     pub fn slot(&self, caller: &Caller, has: Option<&Slot>) -> Result<Slot, Refusal> {
         let shared = self.slots.entry(caller.workspace.clone()).or_default().clone();

@@ -87,7 +87,38 @@ pub enum Change {
     },
 }
 
+impl Change {
+    /// The ids of the blocks or shapes that it has added or changed.
+    pub fn ids(&self) -> Vec<&str> {
+        match self {
+            Self::Prose { before, after, .. } => {
+                let (mut old, mut ids) = (foldhash::HashSet::default(), Vec::new());
+                before
+                    .iter()
+                    .for_each(|block| block.visit(&mut |node| _ = old.insert(node.hash())));
+                after.iter().for_each(|block| {
+                    block.visit(&mut |node| {
+                        ids.extend(node.id().filter(|_| !old.contains(&node.hash())))
+                    })
+                });
+                ids
+            }
+            Self::Entry { root, key, after, .. }
+                if root.starts_with("shapes:") && !after.is_null() =>
+            {
+                vec![key]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
 impl Draft {
+    /// Everything in it, as one update.
+    pub fn state(&self) -> Vec<u8> {
+        self.replica.encode_since(&Default::default())
+    }
+
     /// Catches up with an update that the live replica has.
     pub fn apply(&mut self, update: &Update) -> Result<(), ApplyError> {
         let applied = self.replica.apply_watching(update, |changed| {
@@ -120,6 +151,11 @@ impl Edit<'_, '_> {
     /// Takes note of everyone's awareness state, so that blocks with a caret in them stay put.
     pub fn respect_carets(&mut self, states: Vec<Arc<str>>) {
         self.carets = states.into();
+    }
+
+    /// Whether it has changed anything so far.
+    pub fn has_changes(&self) -> bool {
+        self.txn.has_changes()
     }
 
     /// A prose page as it is now. Costs what changed since it was last read.

@@ -9,7 +9,7 @@ use yrs::{Map, WriteTxn};
 use crate::canvas::Canvas;
 use crate::pages::Surface;
 use crate::prose::{Block, locate};
-use crate::{Edit, blobs, fields, json, metadata, references};
+use crate::{Edit, blobs, fields, json, metadata, portable, references};
 
 /// The current content of a document, or of a part of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -81,7 +81,8 @@ impl Edit<'_, '_> {
         }
         let canvases =
             Surface::Canvas.pages(self.txn).into_iter().map(|page| Canvas::of(&page.id).shapes);
-        let others = [metadata::ROOT, fields::FIELDS.entries, references::LIBRARY.entries];
+        let others =
+            [metadata::ROOT, fields::FIELDS.entries, references::LIBRARY.entries, portable::EXTRAS];
         for root in canvases.chain(others.map(Into::into)) {
             total.add(self.caches.maps.0.entry(root).or_insert_with_key(|root| {
                 let (map, mut sum) = (self.txn.get_or_insert_map(&**root), Footprint::default());

@@ -6,11 +6,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use serde_json::Value;
+use serde_json::{Value, json};
 use yrs::ReadTxn;
 
 use crate::pages::Surface;
-use crate::prose::{Block, Content, Inline, Kind, Node, Tally, html, map};
+use crate::prose::{Attrs, Block, Content, Inline, Kind, Node, Tally, html, map};
 use crate::references::{self, Cite, Formatted, LIBRARY};
 use crate::{Action, Edit, Fix, fields};
 
@@ -75,6 +75,22 @@ impl Edit<'_, '_> {
         library.retain(|(id, _)| lists_all || ids.contains(id));
         let style = references::style(self.txn).unwrap_or_default();
         self.caches.formatter.format(style, library, cites)
+    }
+
+    /// What each citation says, and as HTML what a bibliography of either scope does.
+    pub fn citation_texts(&mut self) -> Value {
+        let formatted = self.citations(None);
+        let labels = formatted.labels.iter().map(
+            |((id, locator), label)| json!({ "refId": id, "locator": locator, "label": label }),
+        );
+        let list =
+            |scope: &str| {
+                html::write(&formatted.listed_by(&Node::leaf(
+                    Kind::Bibliography,
+                    Attrs::default().with("scope", scope),
+                )))
+            };
+        json!({ "labels": Value::from_iter(labels), "cited": list("cited"), "all": list("all") })
     }
 
     /// Puts fields' values into the addresses in `content`, and reports the names that mean nothing.

@@ -18,6 +18,7 @@ mod labels;
 pub mod metadata;
 mod ordered;
 pub mod pages;
+pub mod portable;
 pub mod prose;
 pub mod references;
 mod replica;

@@ -41,9 +41,11 @@ pub fn furnish(edit: &mut Edit<'_, '_>, title: &str, prose_page_id: &str, now: i
     }
 }
 
-/// Whether a change to this root can change the title or the number of pages.
+/// Whether a change to this root can change what a listing shows.
 pub fn is_summarised(root: &str) -> bool {
-    root == ROOT || [Surface::Canvas, Surface::Prose].iter().any(|surface| surface.lists_in(root))
+    root == ROOT
+        || root == crate::portable::EXTRAS
+        || [Surface::Canvas, Surface::Prose].iter().any(|surface| surface.lists_in(root))
 }
 
 pub(crate) fn get(txn: &impl ReadTxn, key: &str) -> Value {

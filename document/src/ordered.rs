@@ -81,6 +81,12 @@ impl Ordered<'_> {
                 "order must be a permutation of the current ids, and {key:?} {fault}."
             )));
         }
+        self.set_order(edit, current, new);
+        Ok(())
+    }
+
+    /// The same, whatever the two name.
+    pub fn set_order(self, edit: &mut Edit<'_, '_>, current: &[String], new: &[String]) {
         if current != new {
             let order = edit.txn.get_or_insert_array(self.order);
             order.remove_range(edit.txn, 0, order.len(edit.txn));
@@ -91,7 +97,6 @@ impl Ordered<'_> {
                 after: new.into(),
             });
         }
-        Ok(())
     }
 
     pub fn keys(self, txn: &impl ReadTxn) -> Vec<Value> {

@@ -135,13 +135,17 @@ impl Surface {
         if self.pages(edit.txn).len() == 1 {
             return Err(PageError::Last(self));
         }
-        // Yjs never forgets a root type, so emptying it is all that can be done.
+        self.clear(edit, id);
+        self.list().remove(edit, id);
+        Ok(())
+    }
+
+    /// Yjs never forgets a root type, so emptying it is all that can be done.
+    pub(crate) fn clear(self, edit: &mut Edit<'_, '_>, id: &str) {
         match self {
             Self::Prose => _ = edit.set_prose(id, &[]),
             Self::Canvas => Canvas::of(id).clear(edit),
         }
-        self.list().remove(edit, id);
-        Ok(())
     }
 
     pub(crate) fn lists_in(self, root: &str) -> bool {
@@ -149,7 +153,7 @@ impl Surface {
             || (self == Self::Prose && prose_page_id(root) == Some(IMPLIED_PROSE_PAGE))
     }
 
-    fn list(self) -> Ordered<'static> {
+    pub(crate) fn list(self) -> Ordered<'static> {
         match self {
             Self::Canvas => Ordered { entries: "canvasPages", order: "canvasPageOrder" },
             Self::Prose => Ordered { entries: "prosePages", order: "prosePageOrder" },

@@ -44,11 +44,15 @@ export class Relay {
   log = '';
 
   /** `settings` is the text of relay.toml. */
-  static async start(options) {
-    const relay = Relay.prepare(options);
-    atExit(() => relay.stop('SIGKILL'));
-    await relay.start();
-    return relay;
+  static start(options) {
+    return Relay.prepare(options).launch();
+  }
+
+  /** Starts it for the first time. */
+  async launch() {
+    atExit(() => this.stop('SIGKILL'));
+    await this.start();
+    return this;
   }
 
   /** One that is not running yet. */

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use dashmap::DashSet;
-use remora_actors::{Document, Job, Need, Rates, Registry, Request, Session};
+use remora_actors::{
+    Denied, Document, Event, Happening, Job, Need, Principal, Rates, Registry, Request, Session,
+};
 use remora_auth::{Authority, Caller};
 use remora_outbound::Client;
 use remora_protocol::Refusal;
-use remora_store::{Address, Blobs, Documents, Level, Receipt, ReceiptKey};
+use remora_store::{Address, Blobs, Documents, Level, Receipt, ReceiptKey, Record};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -71,6 +73,52 @@ impl Context {
         Address { workspace: self.caller.workspace.clone(), id: id.into() }
     }
 
+    /// Where a person opens a document.
+    pub(crate) fn url(&self, id: &str) -> String {
+        let mut url = self.services.authority.settings.origin.clone();
+        url.path_segments_mut().into_iter().for_each(|mut path| _ = path.extend(["d", id]));
+        url.into()
+    }
+
+    /// The caller, unless it is an agent.
+    pub(crate) fn person(&self) -> Option<Arc<str>> {
+        self.caller.agent().is_none().then(|| self.caller.user.clone())
+    }
+
+    /// Takes one call from the workspace's reads or writes.
+    pub(crate) async fn spend(&self, is_write: bool) -> Result<(), Refusal> {
+        let buckets = self.services.rates.of(&self.caller.workspace);
+        if is_write { &buckets.writes } else { &buckets.reads }.take().await
+    }
+
+    pub(crate) fn announce(&self, id: &str, what: Happening) {
+        let event = Event { id: id.into(), what, person: self.person() };
+        self.services.registry.announce(&self.caller.workspace, event);
+    }
+
+    /// A document's row in the catalogue, whether or not the caller may see it.
+    pub(crate) async fn record(&self, id: &str) -> Result<Record, Denied> {
+        match self.services.store.record(&self.address(id)).await.map_err(Denied::from_store)? {
+            Some((record, false)) => Ok(record),
+            Some((_, true)) => Err(Denied::Deleted(id.into())),
+            None => Err(Denied::Unknown(id.into())),
+        }
+    }
+
+    /// The rows of the documents that the caller may read, the most recently changed first.
+    pub(crate) async fn records(&self) -> Result<Vec<Record>, Denied> {
+        let mut records =
+            self.services.store.list(&self.caller.workspace).await.map_err(Denied::from_store)?;
+        records.retain(|record| self.caller.level(&record.sharing) >= Level::View);
+        Ok(records)
+    }
+
+    pub(crate) async fn delete(&self, id: &str, receipt: Option<Receipt>) -> Result<(), Refusal> {
+        self.open(id)?.delete(self.caller.clone(), receipt).await?;
+        self.announce(id, Happening::Deleted);
+        Ok(())
+    }
+
     pub(crate) fn open(&self, id: &str) -> Result<Document, Refusal> {
         self.services.registry.open(self.address(id))
     }
@@ -84,7 +132,11 @@ impl Context {
         job: Job,
     ) -> Result<Value, Refusal> {
         let (principal, receipt) = (self.caller.clone(), self.receipt.clone());
-        self.open(id)?.call(Request { principal, need, name, job, receipt }).await
+        let answer = self.open(id)?.call(Request { principal, need, name, job, receipt }).await?;
+        if need != Need::Existing(Level::View) {
+            self.announce(id, Happening::Updated);
+        }
+        Ok(answer)
     }
 
     /// Reads something from a document, for an operation that has more to do afterwards.

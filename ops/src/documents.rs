@@ -1,6 +1,6 @@
 //! Listing, creating, describing, renaming and deleting documents.
 
-use remora_actors::{Denied, Job, Need, Principal, Session};
+use remora_actors::{Job, Need, Session};
 use remora_document::canvas::Canvas;
 use remora_document::fields::{self, Field};
 use remora_document::pages::{PageEntry, Surface};
@@ -69,10 +69,8 @@ impl Operation for ListDocuments {
         Info::new("list_documents", "List documents", Group::Documents, Effect::Reads);
     type Output = Listing;
 
-    async fn run(self, Context { caller, services, .. }: Context) -> Result<Listing, Refusal> {
-        let records = services.store.list(&caller.workspace).await.map_err(Denied::from_store)?;
-        let readable =
-            records.into_iter().filter(|record| caller.level(&record.sharing) >= Level::View);
+    async fn run(self, context: Context) -> Result<Listing, Refusal> {
+        let readable = context.records().await?.into_iter();
         let listed = |Record { address, sharing, summary, modified_at, .. }| Listed {
             id: address.id.to_string(),
             name: summary.name,
@@ -87,7 +85,8 @@ impl Operation for ListDocuments {
     }
 }
 
-/// Create a document with one prose page and one canvas page. Returns its id and theirs.
+/// Create a document with one prose page and one canvas page. Returns its id and theirs, and the
+/// `url` at which a person can open it.
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateDocument {
     /// Its title.
@@ -106,6 +105,7 @@ pub struct CreateDocument {
 struct Created<'a> {
     id: &'a str,
     name: &'a str,
+    url: &'a str,
     prose_page_id: String,
     canvas_page_id: String,
     #[serde(skip_serializing_if = "Fixes::is_empty")]
@@ -124,6 +124,7 @@ impl Operation for CreateDocument {
                 context.caller.within(folder.clone()).ok_or_else(|| not_writable(&folder))?.into();
         }
         let id = ids::document();
+        let url = context.url(&id);
         let job: Job = Box::new(move |session| {
             let name = clean_name(self.name.as_deref())?.unwrap_or(metadata::UNTITLED);
             let prose_page_id = ids::page();
@@ -131,22 +132,33 @@ impl Operation for CreateDocument {
             let fixes =
                 fill_new_page(session, &prose_page_id, self.content.as_deref(), self.format)?;
             let canvas_page_id = Surface::Canvas.find(session.edit.txn, None)?.id;
-            to_json(Created { id: session.document_id, name, prose_page_id, canvas_page_id, fixes })
+            to_json(Created {
+                id: session.document_id,
+                name,
+                url: &url,
+                prose_page_id,
+                canvas_page_id,
+                fixes,
+            })
         });
         context.run(&id, Need::Creatable(Level::Edit), Self::INFO.name, job).await
     }
 }
 
-/// Describe a document: its name, its prose and canvas pages with their ids, its fields, its folder
-/// and who has access.
+/// Describe a document: its name, its prose and canvas pages with their ids, its fields, its folder,
+/// who has access, and the `url` at which a person can open it.
 #[derive(Deserialize, JsonSchema)]
-pub struct GetDocument {}
+pub struct GetDocument {
+    #[serde(skip)]
+    url: String,
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Described {
     id: String,
     name: String,
+    url: String,
     modified_at: Millis,
     locked_by: Option<String>,
     pages: Vec<CanvasPage>,
@@ -170,6 +182,11 @@ impl DocumentOperation for GetDocument {
         Info::new("get_document", "Describe a document", Group::Documents, Effect::Reads);
     type Output = Described;
 
+    async fn prepare(&mut self, context: &Context, id: &str) -> Result<(), Refusal> {
+        self.url = context.url(id);
+        Ok(())
+    }
+
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Described, Refusal> {
         let txn = &*session.edit.txn;
         let canvas_page = |PageEntry { id, name, .. }| CanvasPage {
@@ -180,6 +197,7 @@ impl DocumentOperation for GetDocument {
         Ok(Described {
             id: session.document_id.to_owned(),
             name: metadata::title(txn),
+            url: self.url.clone(),
             modified_at: session.modified_at,
             locked_by: None,
             pages: Surface::Canvas.pages(txn).into_iter().map(canvas_page).collect(),
@@ -240,7 +258,7 @@ impl Operation for DeleteDocument {
         let answer = Deleted { deleted: self.doc_id };
         let receipt =
             context.receipt.clone().map(|receipt| receipt.answered(Ok::<_, Refusal>(&answer)));
-        context.open(&answer.deleted)?.delete(context.caller, receipt).await?;
+        context.delete(&answer.deleted, receipt).await?;
         Ok(answer)
     }
 }

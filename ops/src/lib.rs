@@ -9,6 +9,8 @@ mod canvas;
 mod context;
 mod contract;
 mod documents;
+pub mod docushark;
+pub mod editing;
 mod export;
 mod fields;
 mod files;
@@ -25,7 +27,7 @@ use remora_protocol::{Code, Refusal};
 
 pub use context::{Context, Files, Services};
 pub use contract::{Definition, DocumentOperation, Effect, Group, Info, Operation};
-pub use files::{Transfer, take_image};
+pub use files::{Transfer, inert_type, take_image};
 pub use reference::reference;
 pub use sharing::purge_shares;
 

@@ -1,6 +1,8 @@
 //! Sharing, transferring and filing documents. None of it touches their content.
 
-use remora_actors::{Denied, Principal};
+use std::sync::Arc;
+
+use remora_actors::{Denied, Event, Happening, Principal};
 use remora_protocol::{Code, Refusal};
 use remora_store::{BadFolder, Folder, Level, Receipt, Record, Sharing};
 use schemars::JsonSchema;
@@ -35,27 +37,16 @@ enum Documents {
 impl Documents {
     /// Their records, if the caller has this level on all.
     async fn find(&self, context: &Context, needed: Level) -> Result<Vec<Record>, Refusal> {
-        let Context { caller, services, .. } = context;
         let records = match self {
-            Self::One(id) => {
-                let record = services
-                    .store
-                    .record(&context.address(id))
-                    .await
-                    .map_err(Denied::from_store)?;
-                vec![record.ok_or_else(|| Denied::Unknown(id.as_str().into()))?]
-            }
+            Self::One(id) => vec![context.record(id).await?],
             Self::Within(folder) => {
-                let mut records =
-                    services.store.list(&caller.workspace).await.map_err(Denied::from_store)?;
-                records.retain(|it| {
-                    it.sharing.folder.is_within(folder) && caller.level(&it.sharing) > Level::None
-                });
+                let mut records = context.records().await?;
+                records.retain(|it| it.sharing.folder.is_within(folder));
                 records
             }
         };
         for record in &records {
-            Denied::unless(caller.level(&record.sharing), needed)?;
+            Denied::unless(context.caller.level(&record.sharing), needed)?;
         }
         Ok(records)
     }
@@ -71,7 +62,7 @@ impl Documents {
             let mut records = self.find(context, needed).await?;
             let answer = change(&mut records)?;
             let receipt = context.receipt.clone().map(|it| it.answered(Ok::<_, Refusal>(&answer)));
-            if store(&context.services, records, receipt).await? {
+            if store(&context.services, records, receipt, context.person()).await? {
                 return Ok(answer);
             }
         }
@@ -84,11 +75,18 @@ async fn store(
     services: &Services,
     records: Vec<Record>,
     receipt: Option<Receipt>,
+    person: Option<Arc<str>>,
 ) -> Result<bool, Denied> {
     let stored = services.store.reshare(records.clone(), receipt).await;
     let Some(version) = stored.map_err(Denied::from_store)? else { return Ok(false) };
     for mut record in records {
-        record.sharing.version = version;
+        (record.sharing.version, record.sharing.changes) = (version, record.sharing.changes + 1);
+        let event = Event {
+            id: record.address.id.clone(),
+            what: Happening::Updated,
+            person: person.clone(),
+        };
+        services.registry.announce(&record.address.workspace, event);
         services.registry.reshare(record);
     }
     Ok(true)
@@ -105,14 +103,26 @@ pub async fn purge_shares(
         records.retain(|record| record.sharing.shares.iter().any(|share| share.user == user));
         records.iter_mut().for_each(|record| record.sharing.grant(user, Level::None));
         let count = records.len();
-        if store(services, records, None).await? {
+        if store(services, records, None, None).await? {
             return Ok(count);
         }
     }
     Err(Denied::Unavailable)
 }
 
-/// Changes one document's sharing for a user. Only its owner is told whether there is such a user.
+/// Changes the sharing of a document that the caller owns, and returns it.
+pub(crate) async fn reshare(
+    context: &Context,
+    id: &str,
+    change: impl Fn(&mut Sharing) -> Result<(), Refusal>,
+) -> Result<Value, Refusal> {
+    let change = |records: &mut [Record]| {
+        change(&mut records[0].sharing).and_then(|()| to_json(&records[0].sharing))
+    };
+    Documents::One(id.to_owned()).reshare(context, Level::Owner, change).await
+}
+
+/// The same, for a user whom the caller names. Only its owner is told whether there is such a user.
 async fn reshare_for(
     context: &Context,
     document_id: String,
@@ -121,8 +131,7 @@ async fn reshare_for(
 ) -> Result<Value, Refusal> {
     let found = context.services.authority.user_id(&context.caller.workspace, name).await;
     let found = found.map_err(Denied::from_store)?;
-    let change = |records: &mut [Record]| {
-        let sharing = &mut records[0].sharing;
+    let change = |sharing: &mut Sharing| {
         // Someone who has left can still be taken off a document.
         let is_named_there = sharing.owner.as_deref() == Some(name)
             || sharing.shares.iter().any(|it| it.user == name);
@@ -133,9 +142,9 @@ async fn reshare_for(
             )
         })?;
         change(sharing, user);
-        to_json(sharing)
+        Ok(())
     };
-    Documents::One(document_id).reshare(context, Level::Owner, change).await
+    reshare(context, &document_id, change).await
 }
 
 /// Let a user view or edit a document, or take that back. Only an owner can. Returns who has access.
@@ -192,13 +201,8 @@ impl Operation for TransferDocument {
     type Output = Value;
 
     async fn run(self, context: Context) -> Result<Value, Refusal> {
-        let transfer = |sharing: &mut Sharing, user: &str| {
-            if let Some(former) = sharing.owner.replace(user.into()) {
-                sharing.grant(&former, Level::Edit);
-            }
-            sharing.grant(user, Level::None);
-        };
-        reshare_for(&context, self.doc_id, &self.user, transfer).await
+        reshare_for(&context, self.doc_id, &self.user, |sharing, user| sharing.transfer(user, None))
+            .await
     }
 }
 

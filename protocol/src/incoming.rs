@@ -36,6 +36,8 @@ pub enum DocumentMessage {
     Awareness(Vec<Announcement>),
     /// Send me everyone's presence.
     QueryAwareness,
+    /// Repeat this number once all that I have sent is stored.
+    Confirm(u64),
 }
 
 #[derive(Deserialize)]
@@ -57,6 +59,9 @@ impl Incoming {
             (Dialect::YWebsocket, tag::QUERY_AWARENESS) => {
                 Self::Document(DocumentMessage::QueryAwareness)
             }
+            (Dialect::YWebsocket, tag::STORED) => Self::Document(DocumentMessage::Confirm(
+                Walk::new(payload).number(u32::MAX.into())?,
+            )),
             (Dialect::DocuShark, tag::AUTH) => Self::Auth(
                 serde_json::from_slice(payload)
                     .map_err(|_| Malformed("AUTH must hold the token as a JSON string"))?,

@@ -38,12 +38,14 @@ mod tag {
     pub const AWARENESS: u8 = 1;
     pub const AUTH: u8 = 2;
     pub const QUERY_AWARENESS: u8 = 3;
+    pub const DOC_EVENT: u8 = 7;
     pub const ERROR: u8 = 8;
     pub const AUTH_RESPONSE: u8 = 9;
     pub const JOIN: u8 = 10;
     pub const CHUNK: u8 = 14;
     pub const CHUNK_ACK: u8 = 15;
     pub const HEARTBEAT: u8 = 16;
+    pub const STORED: u8 = 100;
 }
 
 /// The second byte of a sync message.

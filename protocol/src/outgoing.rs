@@ -30,6 +30,10 @@ pub enum Outgoing<'a> {
     ChunkAck([u8; 16]),
     /// The echo of a heartbeat.
     Heartbeat,
+    /// The number that was to be confirmed, and whether the socket may edit.
+    Stored(u64, bool),
+    /// News of a document in the workspace.
+    Event(&'a serde_json::Value),
 }
 
 /// Who a token turned out to be.
@@ -82,6 +86,12 @@ impl Outgoing<'_> {
             }
             Self::ChunkAck(id) => [&[tag::CHUNK_ACK][..], &id].concat(),
             Self::Heartbeat => vec![tag::HEARTBEAT],
+            Self::Stored(number, may_edit) => {
+                let mut payload = vec![tag::STORED, may_edit.into()];
+                payload.write_var(number);
+                payload
+            }
+            Self::Event(event) => tagged(tag::DOC_EVENT, event),
         }
     }
 }

@@ -123,7 +123,7 @@ impl Code {
         match self {
             Self::NotAuthenticated => 401,
             Self::ViewForbidden | Self::EditForbidden | Self::DeleteForbidden => 403,
-            Self::UnknownDoc | Self::FileNotFound => 404,
+            Self::UnknownDoc | Self::FileNotFound | Self::UnknownTool => 404,
             Self::RateLimit
             | Self::ChangeLimit
             | Self::EditorLimit

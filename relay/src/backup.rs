@@ -93,7 +93,7 @@ async fn copy_files(
     Ok((names.len(), missing))
 }
 
-fn bar(what: &'static str) -> ProgressBar {
+pub fn bar(what: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix:9} {wide_bar} {pos}/{len} {eta}");
     ProgressBar::new(0)
         .with_prefix(what)

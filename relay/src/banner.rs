@@ -9,6 +9,7 @@ use crate::settings::Settings;
 
 pub struct Banner<'a> {
     pub settings: &'a Settings,
+    pub origin: String,
     pub main: SocketAddr,
     /// The loopback port for agents, if there is one.
     pub mcp: Option<SocketAddr>,
@@ -36,8 +37,10 @@ impl fmt::Display for Banner<'_> {
         if let Some(link) = &self.founding_link {
             writeln!(
                 f,
-                "\nTo sign in, first create the owner's account. This link works once, for an hour:\n  {link}"
+                "\nTo start, create the owner's account. This link works once, for an hour:\n  {link}"
             )?;
+        } else if cfg!(feature = "editor") {
+            writeln!(f, "\nOpen the editor at {}.", self.origin)?;
         }
 
         if self.settings.mcp.enabled {
@@ -57,7 +60,7 @@ impl fmt::Display for Banner<'_> {
         }
 
         let origin = format!("127.0.0.1:{}", self.main.port());
-        writeln!(f, "\nConnect an editor, with a token from `{create}`:")?;
+        writeln!(f, "\nConnect an editor of your own, with a token from `{create}`:")?;
         writeln!(
             f,
             "  y-websocket: new WebsocketProvider('ws://{origin}/ws', docId, ydoc, {{ params: {{ token }} }})"

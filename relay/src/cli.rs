@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 
 use crate::settings::{self, Flags, Settings};
 use crate::telemetry::Telemetry;
-use crate::{backup, serve, tokens, users};
+use crate::{backup, import, serve, tokens, users};
 
 /// A relay in which people and AI agents write the same documents at once.
 #[derive(Parser)]
@@ -57,6 +57,9 @@ enum Command {
     },
     /// Copy the data directory into the PostgreSQL database and the bucket that the settings name.
     Migrate,
+    /// Bring in documents from elsewhere.
+    #[command(subcommand)]
+    Import(import::Command),
     /// Print the reference of all tools, as Markdown.
     Tools,
 }
@@ -90,6 +93,7 @@ impl Cli {
             Command::Restore { directory } => {
                 backup::restore(&start()?.1.storage, &directory).await
             }
+            Command::Import(command) => command.run(&start()?.1).await,
             Command::Migrate => backup::migrate(&start()?.1.storage).await,
         }
     }

@@ -60,8 +60,8 @@ impl DataDir {
         self.0.join("mcp_token")
     }
 
-    /// The static token, made on first use.
-    pub fn static_token(&self) -> Result<String> {
+    /// The static token, which on first use is what `make` gives.
+    pub fn static_token(&self, make: impl FnOnce() -> String) -> Result<String> {
         let path = self.static_token_path();
         let read_or_make = || -> io::Result<String> {
             let mut file = open_private(&path)?;
@@ -70,7 +70,7 @@ impl DataDir {
             if !stored.is_empty() {
                 return Ok(stored.to_owned());
             }
-            let token = remora_auth::secret();
+            let token = make();
             file.write_all(token.as_bytes())?;
             file.sync_all().map(|()| token)
         };

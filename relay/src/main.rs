@@ -6,6 +6,7 @@ mod banner;
 mod cli;
 mod data_dir;
 mod http;
+mod import;
 mod mcp;
 mod pages;
 mod serve;

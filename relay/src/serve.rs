@@ -40,7 +40,10 @@ pub async fn run(mut settings: Settings) -> Result<()> {
         .transpose()?;
 
     let static_token = is_mcp_local
-        .then(|| data_dir().and_then(|it| Ok((it.static_token()?, it.static_token_path()))))
+        .then(|| {
+            data_dir()
+                .and_then(|it| Ok((it.static_token(remora_auth::secret)?, it.static_token_path())))
+        })
         .transpose()?;
     // The system may have chosen them.
     settings.server.port = main_port.local_addr()?.port();
@@ -67,6 +70,7 @@ pub async fn run(mut settings: Settings) -> Result<()> {
 
     let banner = Banner {
         settings: &app.settings,
+        origin: app.authority.settings.issuer(),
         main: main_port.local_addr()?,
         mcp: mcp_port.as_ref().map(TcpListener::local_addr).transpose()?,
         static_token,

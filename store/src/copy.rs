@@ -8,13 +8,14 @@ use crate::sql::{Cell, Db, Mode, Row, cells};
 use crate::{Database, DocumentKey, Result, StoreError, failed};
 
 /// Every table but those of the log, which are numbered anew.
-const TABLES: [&str; 13] = [
+const TABLES: [&str; 14] = [
     "documents",
     "bases",
     "base_blocks",
     "receipts",
     "blobs",
     "blob_refs",
+    "shelves",
     "accounts",
     "members",
     "workspaces_without_agents",

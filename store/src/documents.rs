@@ -43,8 +43,26 @@ pub trait Documents: Send + Sync {
     /// A workspace's documents, most recently changed first. Loads none of them.
     async fn list(&self, workspace: &str) -> Result<Vec<Record>>;
 
-    /// A document's record, unless there is none or it is deleted.
-    async fn record(&self, address: &Address) -> Result<Option<Record>>;
+    /// A document's record, and whether it is deleted.
+    async fn record(&self, address: &Address) -> Result<Option<(Record, bool)>>;
+
+    /// Frees the id of a deleted document.
+    async fn forget(&self, key: DocumentKey) -> Result<()>;
+
+    /// A document's whole log. Its first entry stands for all that is older than the history kept.
+    async fn history(&self, key: DocumentKey) -> Result<Vec<PastEntry>>;
+
+    /// A workspace's list with this name, as JSON, and its version.
+    async fn shelf(&self, workspace: &str, name: &'static str) -> Result<Option<(String, u64)>>;
+
+    /// Stores that list with a version, unless it has reached that already. Returns whether it did.
+    async fn put_shelf(
+        &self,
+        workspace: &str,
+        name: &'static str,
+        json: String,
+        version: u64,
+    ) -> Result<bool>;
 
     /// Stores the sharing in these records and returns its new version. Stores nothing if any has
     /// been reshared since it was read, or if the receipt's key is taken.
@@ -66,8 +84,23 @@ pub trait Documents: Send + Sync {
         hashes: Vec<BlockHash>,
     ) -> Result<Vec<(BlockHash, String)>>;
 
-    /// Drops expired bases and receipts, and entries older than `history_since` that a checkpoint covers.
-    async fn prune(&self, history_since: Millis) -> Result<()>;
+    /// Drops expired bases and receipts. Each document's entries that are older than `history_since`,
+    /// and that a checkpoint covers, become the one update that `fold` makes of them.
+    async fn prune(&self, history_since: Millis, fold: Fold) -> Result<()>;
+}
+
+/// Makes one update of many, or none if they are damaged.
+pub type Fold = fn(Vec<Bytes>) -> Option<Bytes>;
+
+/// An entry, as history shows it.
+#[derive(Clone, Debug)]
+pub struct PastEntry {
+    /// When it was made.
+    pub at: Millis,
+    /// The tool that made it, if one did.
+    pub operation: Option<String>,
+    /// A Yjs v1 update.
+    pub update: Bytes,
 }
 
 /// How callers name a document.
@@ -109,6 +142,23 @@ pub struct Record {
     pub bytes: u64,
     /// The time of its latest entry.
     pub modified_at: Millis,
+    /// The time of its first.
+    pub created_at: Millis,
+    /// How often operations have written to it since.
+    pub saves: u64,
+}
+
+impl Record {
+    /// That of a document which is about to be created.
+    pub fn new(address: Address, sharing: Sharing, at: Millis) -> Self {
+        let (key, summary) = (DocumentKey(fastrand::i64(..)), Summary::default());
+        Self { key, address, sharing, summary, bytes: 0, modified_at: at, created_at: at, saves: 0 }
+    }
+
+    /// Starts at 1, and rises with every change but typing.
+    pub fn version(&self) -> u64 {
+        1 + self.saves + self.sharing.changes
+    }
 }
 
 /// The part of the catalogue that is derived from a document's content.
@@ -120,6 +170,8 @@ pub struct Summary {
     pub canvas_pages: u32,
     /// How many prose pages it has.
     pub prose_pages: u32,
+    /// A JSON object of its tags and the like, or nothing.
+    pub details: String,
 }
 
 /// Who made an entry.
@@ -209,6 +261,8 @@ pub struct Effects {
     pub summary: Option<Summary>,
     /// The new size of its content.
     pub bytes: Option<u64>,
+    /// How much its count of saves rises.
+    pub saves: u64,
     /// Hashes of files that it names.
     pub blobs: Vec<String>,
     /// Whether it names no other files any more.

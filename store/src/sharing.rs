@@ -12,6 +12,9 @@ const LONGEST_FOLDER: usize = 1024;
 pub struct Sharing {
     /// A user id. A document without an owner is open to its whole workspace.
     pub owner: Option<Arc<str>>,
+    /// What DocuShark's editor calls the owner.
+    #[serde(skip)]
+    pub owner_name: Option<String>,
     /// Other users' access.
     pub shares: Vec<Share>,
     /// Some tokens write only beneath certain folders.
@@ -19,13 +22,30 @@ pub struct Sharing {
     /// About the time of its last change, and later than that of any change before.
     #[serde(skip)]
     pub version: i64,
+    /// How often it has changed.
+    #[serde(skip)]
+    pub changes: u64,
 }
 
 impl Sharing {
     /// Gives a user this level by a share, in place of any that they had.
     pub fn grant(&mut self, user: &str, level: Level) {
         self.shares.retain(|share| share.user != user);
-        self.shares.extend((level > Level::None).then(|| Share { user: user.to_owned(), level }));
+        self.shares.extend((level > Level::None).then(|| Share {
+            user: user.to_owned(),
+            level,
+            name: None,
+            at: None,
+        }));
+    }
+
+    /// Makes this user the owner. The former one can still edit.
+    pub fn transfer(&mut self, user: &str, name: Option<String>) {
+        if let Some(former) = self.owner.replace(user.into()) {
+            self.grant(&former, Level::Edit);
+        }
+        self.grant(user, Level::None);
+        self.owner_name = name;
     }
 }
 
@@ -36,6 +56,12 @@ pub struct Share {
     pub user: String,
     /// What they may do.
     pub level: Level,
+    /// What DocuShark's editor calls them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// When that editor made the share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<crate::Millis>,
 }
 
 /// What someone may do with a document. Each level includes those before it.

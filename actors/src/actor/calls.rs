@@ -153,6 +153,8 @@ impl DocumentActor {
             document_id: self.address.id.clone(),
             modified_at: self.record.as_ref().map_or_else(now, |record| record.modified_at),
             sharing: self.record.as_ref().map(|it| it.sharing.clone()).unwrap_or_default(),
+            version: self.record.as_ref().map_or(0, Record::version),
+            is_watched: !self.room.members().is_empty() || self.shared.bus.is_some(),
         };
         let running = spawn_blocking(move || {
             let _span = info_span!(parent: &call.span, "draft").entered();
@@ -184,7 +186,8 @@ impl DocumentActor {
                     _ = reply.send(answer)
                 });
             };
-        let Some(Write { update, changes, touched, summary, quota, receipt }) = write else {
+        let Some(Write { update, changes, touched, summary, quota, receipt, presence }) = write
+        else {
             let is_news = |it: u64| self.record.as_ref().is_some_and(|record| record.bytes != it);
             if let Some(footprint) = footprint.filter(|footprint| is_news(footprint.bytes)) {
                 let effects = self.meter.effects(footprint);
@@ -207,15 +210,13 @@ impl DocumentActor {
         let measured = self.meter.effects(footprint.unwrap_or_default());
         let entry = NewEntry {
             update: update.bytes().clone(),
-            author: Author {
-                user: principal.user().clone(),
-                agent: Some(principal.agent().clone()),
-            },
+            author: Author { user: principal.user().clone(), agent: principal.agent().cloned() },
             folder: principal.new_folder(),
             touched,
             operation: Some(Box::new(Operation { name: call.request.name, changes })),
             effects: Some(Box::new(Effects {
                 summary: Some(summary),
+                saves: self.record.is_some().into(),
                 quota,
                 receipt,
                 condition,
@@ -230,6 +231,10 @@ impl DocumentActor {
             if let Some(rejected) = actor.calls.rejection.take() {
                 actor.take_back(before, ctx);
                 return actor.handle_rejection(call, rejected, ctx);
+            }
+            let principal = &call.request.principal;
+            if let Some((agent, state)) = principal.agent().zip(presence) {
+                actor.room.presence.visit(principal.user(), agent, state);
             }
             respond(actor, call, ctx);
             if actor.apply_live(&update).is_err() {

@@ -141,6 +141,7 @@ impl DocumentActor {
                     if record.key != stored.key {
                         return Err(Denied::Restarting.into());
                     }
+                    record.saves = record.saves.max(stored.saves);
                     actor.usage.key.get_or_init(|| stored.key);
                     actor.reshare(stored.sharing);
                     if log.head > actor.log.head {
@@ -197,7 +198,7 @@ impl Handler<Heard> for DocumentActor {
     type Result = ();
 
     fn handle(&mut self, heard: Heard, ctx: &mut Context<Self>) {
-        let Heard::Notice(pod, Notice { entries, presence, is_reminder, is_hello, is_summons }) =
+        let Heard::Notice(pod, Notice { entries, presence, is_reminder, is_hello, is_summons, .. }) =
             heard
         else {
             self.remind(true);

@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use actix::prelude::*;
 use bytes::Bytes;
-use remora_document::metadata;
 use remora_document::pages::Surface;
+use remora_document::{metadata, portable};
 use remora_store::{
-    Author, DocumentKey, Effects, Entry, Folder, Log, Operation, Position, Record, Rejected,
-    Sharing, Summary, Touched, now,
+    Author, Effects, Entry, Folder, Log, Operation, Position, Record, Rejected, Sharing, Summary,
+    Touched, now,
 };
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
@@ -90,10 +90,16 @@ pub struct NewEntry {
     pub effects: Option<Box<Effects>>,
 }
 
+/// What a listing shows of a document.
 pub fn summarise(txn: &impl ReadTxn) -> Summary {
     let [canvas_pages, prose_pages] =
         [Surface::Canvas, Surface::Prose].map(|it| it.pages(txn).len() as u32);
-    Summary { name: metadata::title(txn), canvas_pages, prose_pages }
+    Summary {
+        name: metadata::title(txn),
+        canvas_pages,
+        prose_pages,
+        details: portable::details(txn),
+    }
 }
 
 impl DocumentActor {
@@ -102,18 +108,12 @@ impl DocumentActor {
         let NewEntry { update, author, folder, touched, operation, mut effects } = entry;
         let (at, is_first) = (now(), self.record.is_none());
         let record = self.record.get_or_insert_with(|| {
-            let record = Record {
-                key: DocumentKey(fastrand::i64(..)),
-                address: self.address.clone(),
-                sharing: Sharing {
-                    owner: Some(author.user.clone()),
-                    folder: folder.unwrap_or_default(),
-                    ..Sharing::default()
-                },
-                summary: Summary::default(),
-                bytes: 0,
-                modified_at: at,
+            let sharing = Sharing {
+                owner: Some(author.user.clone()),
+                folder: folder.unwrap_or_default(),
+                ..Sharing::default()
             };
+            let record = Record::new(self.address.clone(), sharing, at);
             effects.get_or_insert_default().create = Some(record.clone());
             record
         });
@@ -121,6 +121,7 @@ impl DocumentActor {
             effects.summary.take_if(|summary| *summary == record.summary);
             effects.summary.iter().for_each(|summary| record.summary.clone_from(summary));
             record.bytes = effects.bytes.unwrap_or(record.bytes);
+            record.saves += effects.saves;
         }
         if !update.is_empty() {
             record.modified_at = at;

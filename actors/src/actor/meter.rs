@@ -75,8 +75,8 @@ impl Principal for Meter {
         &self.0
     }
 
-    fn agent(&self) -> &Arc<str> {
-        &self.0
+    fn agent(&self) -> Option<&Arc<str>> {
+        None
     }
 
     fn level(&self, _: &Sharing) -> Level {

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use actix::prelude::*;
+use bytes::Bytes;
 use remora_document::Replica;
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
@@ -22,7 +23,7 @@ use remora_store::{Address, Level, Loaded, Log, Position, Receipt, Record, now};
 
 pub use calls::Call;
 pub use cluster::Polled;
-pub use log::Committed;
+pub use log::{Committed, summarise};
 pub use meter::Measure;
 pub use sockets::{Drain, Join, Leave, Receive, Renew, Reshared};
 
@@ -162,6 +163,11 @@ async fn load(
             Ok(Some((*record, live, state)))
         }
     }
+}
+
+/// One update with all that these hold, apart from what they have deleted.
+pub fn fold(updates: Vec<Bytes>) -> Option<Bytes> {
+    Some(rebuild(Log { updates, ..Log::default() }).ok()?.encode_since(&Default::default()).into())
 }
 
 fn rebuild(log: Log) -> Result<Replica, Refusal> {

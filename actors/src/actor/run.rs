@@ -7,12 +7,15 @@ use remora_document::{Change, Draft, Footprint};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
 use remora_store::{BaseSource, Millis, Receipt, Sharing, Summary, Touched, now};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::log::summarise;
 use crate::bases::Histories;
 use crate::session::Notes;
 use crate::{Denied, Limits, Request, Session};
+
+const MOST_HIGHLIGHTED: usize = 100;
+const AGENT_COLOUR: &str = "#7048c8";
 
 /// All that a job needs.
 pub struct Run {
@@ -26,6 +29,9 @@ pub struct Run {
     pub document_id: Arc<str>,
     pub modified_at: Millis,
     pub sharing: Sharing,
+    pub version: u64,
+    /// Whether an editor may be open on the document.
+    pub is_watched: bool,
 }
 
 pub struct Outcome {
@@ -46,6 +52,8 @@ pub struct Write {
     /// The quota, if the write makes the document grow.
     pub quota: Option<u64>,
     pub receipt: Option<Receipt>,
+    /// The awareness state with which editors are to show its agent.
+    pub presence: Option<Arc<str>>,
 }
 
 impl Run {
@@ -63,6 +71,7 @@ impl Run {
                 now: now(),
                 modified_at: self.modified_at,
                 sharing: &self.sharing,
+                version: self.version,
                 histories: &mut self.histories,
                 notes: &mut notes,
             });
@@ -88,6 +97,11 @@ impl Run {
                 touched: Touched::of(edited.changes.iter().filter_map(|it| {
                     if let Change::Prose { page, .. } = it { Some(&**page) } else { None }
                 })),
+                presence: request
+                    .principal
+                    .agent()
+                    .filter(|_| self.is_watched)
+                    .map(|agent| presence(agent, &edited.changes)),
                 summary,
                 quota: growth.and(limits.quota),
                 receipt: request
@@ -99,6 +113,16 @@ impl Run {
         };
         Ok(Outcome { draft: Some(self.draft), answer, write, footprint, notes })
     }
+}
+
+fn presence(agent: &str, changes: &[Change]) -> Arc<str> {
+    let changed = Vec::from_iter(
+        changes.iter().flat_map(Change::ids).filter(|id| id.len() <= 64).take(MOST_HIGHLIGHTED),
+    );
+    let name = &agent[..agent.floor_char_boundary(256)];
+    json!({ "user": { "name": name, "color": AGENT_COLOUR }, "changed": changed })
+        .to_string()
+        .into()
 }
 
 fn too_large(limits: Limits, before: &Footprint, after: &Footprint) -> Option<Refusal> {

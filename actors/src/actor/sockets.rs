@@ -233,6 +233,10 @@ impl Handler<Receive> for DocumentActor {
                     self.room.announce(from, announcements)
                 }
                 DocumentMessage::QueryAwareness => self.send_presence(from),
+                DocumentMessage::Confirm(number) => {
+                    let may_edit = self.room.member(from).is_some_and(|it| it.level >= Level::Edit);
+                    self.send_when_stored(from, Outgoing::Stored(number, may_edit).frame(), ctx);
+                }
                 DocumentMessage::Sync(known) => {
                     let reply = self.sync_reply(&known);
                     self.send_when_stored(from, reply, ctx);

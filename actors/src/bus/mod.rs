@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 use tokio::time::{interval, sleep, timeout};
 
+use crate::Event;
 use crate::metrics::METRICS;
 
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -44,6 +45,8 @@ pub struct Notice {
     pub is_hello: bool,
     /// Whether there is more to be read from the database.
     pub is_summons: bool,
+    /// On a workspace's channel, what has happened to one of its documents.
+    pub event: Option<Event>,
 }
 
 #[derive(actix::Message)]

@@ -35,8 +35,8 @@ impl Principal for Owner {
         &self.0
     }
 
-    fn agent(&self) -> &Arc<str> {
-        &self.0
+    fn agent(&self) -> Option<&Arc<str>> {
+        None
     }
 
     fn level(&self, _: &Sharing) -> Level {

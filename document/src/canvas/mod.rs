@@ -7,6 +7,7 @@ pub mod dsl;
 mod generate;
 mod mermaid;
 mod plan;
+mod rework;
 mod shapes;
 mod sheet;
 
@@ -16,6 +17,7 @@ use yrs::{Array, Map, ReadTxn, WriteTxn};
 pub use arrange::{Manner, Wiring};
 pub use generate::Generated;
 pub use plan::{Plan, PlannedEdge, PlannedGroup, PlannedNode};
+pub use rework::Rework;
 pub use sheet::Sheet;
 
 use crate::Edit;
@@ -52,7 +54,7 @@ impl Canvas {
         edit.caches.canvases.remove(&self.shapes);
     }
 
-    fn list(&self) -> Ordered<'_> {
+    pub(crate) fn list(&self) -> Ordered<'_> {
         Ordered { entries: &self.shapes, order: &self.order }
     }
 }

@@ -41,16 +41,20 @@ impl Content {
         if text.len() > MAX_CONTENT_BYTES {
             return Err(ProseError::TooLarge(text.len()));
         }
+        Ok(Self::parse_any_size(text, format))
+    }
+
+    pub(crate) fn parse_any_size(text: &str, format: Option<Format>) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let guess = || if html::is_whole_page(text) { Format::Html } else { Format::Markdown };
         let format = format.unwrap_or_else(guess);
         let (blocks, fixes) = format.read(text);
-        Ok(Self {
+        Self {
             blocks,
             fixes,
             format,
             has_tokens: format == Format::Markdown && text.contains("{{"),
-        })
+        }
     }
 
     /// This content as a new version of `old`, with all that its format could not say put back.

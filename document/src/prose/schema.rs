@@ -5,6 +5,9 @@ use serde_json::Value;
 
 use super::{Inline, Node};
 
+/// Rises when a node or mark is added, since an editor deletes those that it does not know.
+pub const VERSION: u32 = 1;
+
 /// How many levels of nodes a write may nest.
 pub const MAX_DEPTH: usize = 64;
 

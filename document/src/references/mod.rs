@@ -18,7 +18,7 @@ use crate::prose::Kind;
 use crate::{Edit, metadata};
 
 pub(crate) const LIBRARY: Ordered<'_> = Ordered { entries: "references", order: "referenceOrder" };
-const STYLE_KEY: &str = "citationStyle";
+pub(crate) const STYLE_KEY: &str = "citationStyle";
 
 /// A CSL-JSON item.
 pub type Item = Map<String, Value>;

@@ -132,8 +132,7 @@ impl Definition {
         mut arguments: Map<String, Value>,
         context: Context,
     ) -> Result<Value, Refusal> {
-        let buckets = context.services.rates.of(&context.caller.workspace);
-        if self.info.is_read() { &buckets.reads } else { &buckets.writes }.take().await?;
+        context.spend(!self.info.is_read()).await?;
         let authority = &context.services.authority;
         if !self.info.is_read() && !authority.allows_app(Limit::Changes, &context.caller).await {
             let most = authority.settings.oauth.changes_per_minute;

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use add::AddFile;
+pub use source::inert_type;
 pub use transfer::Transfer;
 
 use crate::documents::Source;

@@ -20,8 +20,7 @@ pub struct Transfer {
 impl Transfer {
     /// Takes one call from the workspace's rate. Sending needs a caller who may write.
     pub async fn start(context: Context, hash: &str, is_sending: bool) -> Result<Self, Refusal> {
-        let buckets = context.services.rates.of(&context.caller.workspace);
-        if is_sending { &buckets.writes } else { &buckets.reads }.take().await?;
+        context.spend(is_sending).await?;
         if is_sending && !context.caller.may_write() {
             return Err(Denied::MayNotEdit.into());
         }

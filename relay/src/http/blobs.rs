@@ -5,14 +5,14 @@ use std::time::Duration;
 use actix_web::http::{StatusCode, header};
 use actix_web::{HttpRequest, HttpResponse, web};
 use futures_util::{StreamExt, stream};
-use remora_ops::{Context, Transfer};
+use remora_ops::Transfer;
 use remora_protocol::Refusal;
 use remora_store::Blob;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{bearer, error, status};
-use crate::app::Listener;
+use super::api::{Answer, Audience, Call};
+use super::error;
 
 /// An upload that stalls gives up its turn after this long.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -29,25 +29,10 @@ async fn serve(
     request: &HttpRequest,
     is_sending: bool,
     work: impl AsyncFnOnce(Transfer) -> Result<HttpResponse, Refusal>,
-) -> HttpResponse {
-    let Some(listener) = request.app_data::<web::Data<Listener>>() else {
-        return HttpResponse::NotFound().finish();
-    };
-    let context = match listener
-        .app
-        .authority
-        .editor_or_agent(bearer(request.head()).unwrap_or_default())
-        .await
-    {
-        Ok(caller) => Context::new(caller, listener.app.services.clone()),
-        Err(cause) => return error(status(cause.http_status()), &cause.to_string()),
-    };
-    let answer = async {
-        work(Transfer::start(context, request.match_info().query("hash"), is_sending).await?).await
-    };
-    answer
-        .await
-        .unwrap_or_else(|refusal| error(status(refusal.code.http_status()), &refusal.to_string()))
+) -> Answer {
+    let context = Call::admit(request, Audience::Both).await?.context;
+    Ok(work(Transfer::start(context, request.match_info().query("hash"), is_sending).await?)
+        .await?)
 }
 
 /// The editor then uses the plain routes.
@@ -71,7 +56,7 @@ fn details(body: &[u8]) -> Result<Details, Refusal> {
     serde_json::from_slice(body).map_err(|error| Refusal::invalid(format!("{error}.")))
 }
 
-async fn exists(request: HttpRequest) -> HttpResponse {
+async fn exists(request: HttpRequest) -> Answer {
     serve(&request, false, async |file| {
         Ok(if file.hold().await?.is_some() {
             HttpResponse::NoContent()
@@ -83,20 +68,21 @@ async fn exists(request: HttpRequest) -> HttpResponse {
     .await
 }
 
-async fn download(request: HttpRequest) -> HttpResponse {
+async fn download(request: HttpRequest) -> Answer {
     serve(&request, false, async |file| {
         let (pieces, blob) = file.read().await?;
         Ok(HttpResponse::Ok()
             .content_type(blob.mime_type)
             .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
             .insert_header((header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"))
+            .insert_header((header::CACHE_CONTROL, "private, max-age=3600"))
             .no_chunking(blob.size)
             .streaming(pieces))
     })
     .await
 }
 
-async fn upload(request: HttpRequest, payload: web::Payload) -> HttpResponse {
+async fn upload(request: HttpRequest, payload: web::Payload) -> Answer {
     let pieces = stream::unfold(payload, async |mut payload| {
         let piece = tokio::time::timeout(PATIENCE, payload.next())
             .await
@@ -108,7 +94,7 @@ async fn upload(request: HttpRequest, payload: web::Payload) -> HttpResponse {
         .await
 }
 
-async fn upload_url(request: HttpRequest, body: web::Bytes) -> HttpResponse {
+async fn upload_url(request: HttpRequest, body: web::Bytes) -> Answer {
     serve(&request, true, async |file| {
         if !file.is_signable() {
             return Ok(unsignable());
@@ -119,14 +105,14 @@ async fn upload_url(request: HttpRequest, body: web::Bytes) -> HttpResponse {
     .await
 }
 
-async fn finalize(request: HttpRequest, body: web::Bytes) -> HttpResponse {
+async fn finalize(request: HttpRequest, body: web::Bytes) -> Answer {
     serve(&request, true, async |file| {
         file.finalize(details(&body)?.mime_type.as_deref()).await.map(stored)
     })
     .await
 }
 
-async fn download_url(request: HttpRequest) -> HttpResponse {
+async fn download_url(request: HttpRequest) -> Answer {
     serve(&request, false, async |file| {
         if !file.is_signable() {
             return Ok(unsignable());

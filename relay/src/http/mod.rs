@@ -1,9 +1,12 @@
 //! The HTTP routes of one listener.
 
 mod address;
+mod api;
 mod blobs;
+mod docushark;
 mod loopback;
 mod oauth;
+mod operations;
 mod operator;
 
 use actix_cors::Cors;
@@ -38,10 +41,12 @@ pub fn routes(
         .configure(|routes| {
             operator::routes(routes, &listener);
             blobs::routes(routes);
+            operations::routes(routes);
             oauth::discovery_routes(routes);
             if listener.serves_editors {
                 oauth::routes(routes);
                 pages::routes(routes);
+                docushark::routes(routes);
             }
             if listener.serves_agents {
                 mcp::routes(routes);

@@ -21,9 +21,9 @@ pub fn is_from_own_page(app: &App, head: &RequestHead) -> bool {
     origin.is_some_and(|origin| is_same_origin(&origin, &app.authority.settings.origin))
 }
 
-/// The session's secret, if a page of our own sends it.
-pub fn session_for_writing(app: &App, head: &RequestHead) -> Option<String> {
-    read(app, head, SESSION).filter(|_| is_from_own_page(app, head))
+/// The session's secret. Unless the request only reads, a page of our own must have sent it.
+pub fn session(app: &App, head: &RequestHead, only_reads: bool) -> Option<String> {
+    read(app, head, SESSION).filter(|_| only_reads || is_from_own_page(app, head))
 }
 
 pub fn read(app: &App, head: &RequestHead, purpose: &str) -> Option<String> {

@@ -1,8 +1,11 @@
-//! The pages on which people sign in, connect apps and manage their workspace. They run no script.
+//! The pages on which people sign in, connect apps and manage their workspace. Only the editor
+//! runs script.
 
 mod account;
 mod consent;
 mod cookies;
+#[cfg(feature = "editor")]
+mod editor;
 mod sign_in;
 
 use std::future::{Ready, ready};
@@ -16,7 +19,7 @@ use remora_auth::{AccountError, Caller};
 use remora_store::StoreError;
 use url::form_urlencoded;
 
-pub use cookies::session_for_writing;
+pub use cookies::session;
 
 use crate::app::{App, Listener};
 use crate::http::{address, status};
@@ -25,7 +28,16 @@ use crate::http::{address, status};
 const POLICY: &str =
     "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+/// Where a person goes after signing in, after joining, and after signing out.
+const LANDINGS: [&str; 3] = if cfg!(feature = "editor") {
+    ["/", "/?welcome", "/signed-out"]
+} else {
+    ["/account", "/account", "/sign-in"]
+};
+
 pub fn routes(routes: &mut web::ServiceConfig) {
+    #[cfg(feature = "editor")]
+    editor::routes(routes);
     let style = async || {
         HttpResponse::Ok().content_type("text/css; charset=utf-8").body(include_str!("style.css"))
     };

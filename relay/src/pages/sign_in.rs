@@ -6,10 +6,12 @@ use remora_auth::{AccountError, Invitation, Limit, Proof, SESSION_LIFETIME, SHOR
 use remora_store::{Account, DAY};
 use serde::Deserialize;
 
-use super::{Answer, Detour, Visit, cookies, link, redirect, render_form};
+use super::{Answer, Detour, LANDINGS, Visit, cookies, link, redirect, render_form};
 use crate::http::parameter;
 
-const HOME: &str = "/account";
+const HOME: &str = LANDINGS[0];
+const WELCOME: &str = LANDINGS[1];
+const SIGNED_OUT: &str = LANDINGS[2];
 const PROVIDER: &str = "/sign-in/provider";
 
 pub fn routes(routes: &mut web::ServiceConfig) {
@@ -134,7 +136,7 @@ async fn show_join(visit: Visit) -> Answer {
 async fn join(visit: Visit, form: web::Form<Credentials>) -> Answer {
     let proof = Proof::Password { password: &form.password, address: &visit.address() };
     match visit.app.authority.accept(&visit.parameter("invitation"), &form.name, proof).await {
-        Ok(session) => Ok(visit.enter(&session, HOME)),
+        Ok(session) => Ok(visit.enter(&session, WELCOME)),
         Err(error) => visit.join_page(&form.name, Some(&error)).await,
     }
 }
@@ -172,7 +174,7 @@ async fn sign_out(visit: Visit) -> Answer {
         Err(Detour::Redirect(_)) => {}
         Err(outage) => return Err(outage),
     }
-    Ok(redirect("/sign-in")
+    Ok(redirect(SIGNED_OUT)
         .insert_header(cookies::set(&visit.app, cookies::SESSION, "", 0))
         .finish())
 }

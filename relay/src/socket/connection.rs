@@ -9,7 +9,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use bytes::BytesMut;
-use remora_actors::{Buckets, Document, Membership, Need};
+use remora_actors::{Audience, Buckets, Document, Membership, Need};
 use remora_auth::{AuthError, Caller, Slot};
 use remora_protocol::guard::Malformed;
 use remora_protocol::websocket::{self, Decoder, Message};
@@ -23,6 +23,7 @@ use tokio::net::TcpStream;
 use tokio::net::tcp::OwnedReadHalf;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, timeout};
 
+use super::events::Subscriber;
 use super::outlet::{Outlet, Seat};
 use crate::app::App;
 
@@ -64,6 +65,7 @@ struct Connection {
     chunks: Chunks,
     caller: Option<Arc<Caller>>,
     slot: Option<Slot>,
+    subscription: Option<Arc<dyn Audience>>,
     /// Its place in a document, and the buckets of that document's workspace.
     membership: Option<(Membership, Buckets)>,
     /// Messages for the document, handed over together at the end of a read.
@@ -92,6 +94,7 @@ pub async fn serve(app: Arc<App>, stream: std::net::TcpStream, input: BytesMut, 
         chunks,
         caller,
         slot,
+        subscription: None,
         membership,
         batch,
         last_heard,
@@ -285,6 +288,9 @@ impl Connection {
             max_message_size: self.payload_limit(),
         };
         self.outlet.send(Outgoing::AuthResponse(Ok(reply)).frame());
+        let subscription =
+            self.subscription.insert(Arc::new(Subscriber(caller.clone(), self.outlet.clone())));
+        self.app.services.registry.listen(&caller.workspace, subscription);
         let previous = self.caller.replace(caller.clone());
         if let Some((membership, _)) = &self.membership {
             if previous.is_some_and(|previous| previous.workspace != caller.workspace) {

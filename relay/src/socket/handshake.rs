@@ -8,6 +8,7 @@ use actix_http::{Request, RequestHead, h1, header, ws};
 use percent_encoding::percent_decode_str;
 use remora_actors::{Denied, Need};
 use remora_auth::AuthError;
+use remora_ops::editing::SCHEMA_VERSION;
 use remora_protocol::{DOCUSHARK_VERSION, Refusal};
 use remora_store::{Address, Level};
 use tokio::io::AsyncWriteExt;
@@ -16,7 +17,7 @@ use tokio::net::TcpStream;
 use super::connection::{self, Start};
 use crate::app::{App, Listener};
 use crate::http::{bearer, parameter, refusal_of, status};
-use crate::pages::session_for_writing;
+use crate::pages::session;
 
 /// A status, and the text that goes with it.
 struct Rejection(u16, String);
@@ -96,6 +97,12 @@ async fn admit(listener: &Listener, head: &RequestHead) -> Result<(String, Start
             Ok((parameter(head, "doc").unwrap_or_default(), Start::DocuShark))
         }
         Some(path) if path.starts_with('/') => {
+            if parameter(head, "schema").is_some_and(|it| it.parse() != Ok(SCHEMA_VERSION)) {
+                let text = format!(
+                    "This relay has version {SCHEMA_VERSION} of the prose schema; reload the editor."
+                );
+                return Err(Rejection(426, text));
+            }
             let id = percent_decode_str(&path[1..]).decode_utf8();
             let id = id.map_err(|_| Refusal::invalid("the document id is not UTF-8."))?;
             open(&listener.app, head, &id).await.map(|start| (id.into_owned(), start))
@@ -107,7 +114,7 @@ async fn admit(listener: &Listener, head: &RequestHead) -> Result<(String, Start
 async fn open(app: &App, head: &RequestHead, id: &str) -> Result<Start, Rejection> {
     let token = parameter(head, "token")
         .or_else(|| bearer(head).map(str::to_owned))
-        .or_else(|| session_for_writing(app, head));
+        .or_else(|| session(app, head, false));
     let token =
         token.ok_or_else(|| Rejection(401, "Add ?token= from `relay token create`.".to_owned()))?;
     let caller = app.authority.editor(&token).await?;

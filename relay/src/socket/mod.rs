@@ -4,6 +4,7 @@
 //! one small task with no buffers while idle. Frames go through actix-http's own parser.
 
 mod connection;
+mod events;
 mod handshake;
 mod outlet;
 

@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::{COLUMNS, LogTables, cells_of};
 use crate::sql::{Cell, Db, cells};
-use crate::tables::{BULK_ROWS, effects};
-use crate::{Appended, Commit, DocumentKey, Millis, Position, Rejected, Result};
+use crate::tables::effects;
+use crate::{Appended, Commit, DocumentKey, Position, Rejected, Result};
 
 pub struct Journal;
 
@@ -112,34 +112,20 @@ impl LogTables for Journal {
         Ok(())
     }
 
-    fn purge(&self, db: &dyn Db, key: DocumentKey) -> Result<()> {
+    fn drop_before(&self, db: &dyn Db, key: DocumentKey, position: Position) -> Result<()> {
         Self::index(db)?;
-        db.run("DELETE FROM log WHERE position IN (SELECT position FROM log_index WHERE document = $1)", &cells![key.0])?;
-        db.run("DELETE FROM log_index WHERE document = $1", &cells![key.0]).map(drop)
+        let (theirs, values) =
+            ("FROM log_index WHERE document = $1 AND position < $2", cells![key.0, position.0]);
+        db.run(&format!("DELETE FROM log WHERE position IN (SELECT position {theirs})"), &values)?;
+        db.run(&format!("DELETE {theirs}"), &values).map(drop)
     }
 
-    fn prune(&self, db: &dyn Db, resume: Option<i64>, since: Millis) -> Result<Option<i64>> {
-        Self::index(db)?;
-        let entries: Vec<(i64, i64, Millis, bool)> = db.rows(
-            "SELECT position, document, at, position <= ifnull(through, 0)
-             FROM log LEFT JOIN checkpoints USING (document)
-             WHERE position > $1 ORDER BY position LIMIT $2",
-            &cells![resume.unwrap_or_default(), BULK_ROWS],
-            |row| Ok((row.next()?, row.next()?, row.next()?, row.next()?)),
-        )?;
-        for &(position, document, at, is_covered) in &entries {
-            if at >= since {
-                return Ok(None);
-            }
-            if is_covered {
-                db.run("DELETE FROM log WHERE position = $1", &cells![position])?;
-                db.run(
-                    "DELETE FROM log_index WHERE document = $1 AND position = $2",
-                    &cells![document, position],
-                )?;
-            }
-        }
-        Ok(entries.last().map(|entry| entry.0))
+    fn purge(&self, db: &dyn Db, key: DocumentKey) -> Result<()> {
+        self.drop_before(db, key, Position(i64::MAX))
+    }
+
+    fn tidy(&self, db: &dyn Db) -> Result<()> {
+        Self::index(db)
     }
 
     fn heads(&self, db: &dyn Db, keys: &[DocumentKey]) -> Result<Vec<(DocumentKey, Position)>> {

@@ -1,5 +1,6 @@
 //! The update log and its checkpoints. The log's tables are what differs between the databases.
 
+pub mod history;
 mod journal;
 mod sequences;
 
@@ -7,7 +8,7 @@ pub use journal::Journal;
 pub use sequences::Sequences;
 
 use crate::sql::{Cell, Db, Row, cells};
-use crate::{Appended, Commit, DocumentKey, Entry, Log, Millis, Position, Result};
+use crate::{Appended, Commit, DocumentKey, Entry, Log, Position, Result};
 
 /// The columns of an entry that both logs have, beside its document and position.
 pub const COLUMNS: &str = "at, author, agent, operation, yjs, changes";
@@ -31,11 +32,13 @@ pub trait LogTables {
     /// Makes room for a change to a document's other rows, in the order in which appends lock.
     fn hold(&self, db: &dyn Db, key: DocumentKey) -> Result<()>;
 
+    /// Drops a document's entries before a position.
+    fn drop_before(&self, db: &dyn Db, key: DocumentKey, position: Position) -> Result<()>;
+
     fn purge(&self, db: &dyn Db, key: DocumentKey) -> Result<()>;
 
-    /// Drops some entries from before `since` that a checkpoint covers. Starts from `None`, and
-    /// returns where to go on, or `None` when it is done.
-    fn prune(&self, db: &dyn Db, resume: Option<i64>, since: Millis) -> Result<Option<i64>>;
+    /// Does what is due now and then.
+    fn tidy(&self, db: &dyn Db) -> Result<()>;
 
     /// See [`crate::Documents::heads`].
     fn heads(&self, db: &dyn Db, keys: &[DocumentKey]) -> Result<Vec<(DocumentKey, Position)>>;
@@ -67,7 +70,7 @@ pub fn read(db: &dyn Db, key: DocumentKey, after: Position) -> Result<Log> {
 
     let (mut start, mut checkpoint) = (after, None);
     let mut found = if after == Position::default() { None } else { Some(entries(after)?) };
-    // Entries may have been pruned, also between these queries. The last one never is.
+    // Entries may have been folded, also between these queries. The last one never is.
     while !found.as_ref().is_some_and(|found| continues(start, found)) {
         let newer = "SELECT through, yjs FROM checkpoints WHERE document = $1 AND through > $2";
         match db.rows(newer, &cells![key.0, start.0], positioned)?.pop() {

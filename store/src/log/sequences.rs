@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use super::{COLUMNS, LogTables, cells_of};
 use crate::sql::{Cell, Db, cells};
-use crate::tables::{BULK_ROWS, effects};
+use crate::tables::effects;
 use crate::{
-    Appended, Commit, Condition, DocumentKey, Entry, Millis, Position, Rejected, Result, Touched,
+    Appended, Commit, Condition, DocumentKey, Entry, Position, Rejected, Result, Touched,
     failed,
 };
 
@@ -197,30 +197,18 @@ impl LogTables for Sequences {
         db.run("SELECT 1 FROM heads WHERE document = $1 FOR UPDATE", &cells![key.0]).map(drop)
     }
 
-    fn purge(&self, db: &dyn Db, key: DocumentKey) -> Result<()> {
-        db.run("DELETE FROM heads WHERE document = $1", &cells![key.0])?;
-        db.run("DELETE FROM log WHERE document = $1", &cells![key.0]).map(drop)
+    fn drop_before(&self, db: &dyn Db, key: DocumentKey, position: Position) -> Result<()> {
+        db.run("DELETE FROM log WHERE document = $1 AND position < $2", &cells![key.0, position.0])
+            .map(drop)
     }
 
-    /// Goes by document, and drops only a start of each log. The entry at the checkpoint stays, so
-    /// that a reader who is behind finds a gap.
-    fn prune(&self, db: &dyn Db, resume: Option<i64>, since: Millis) -> Result<Option<i64>> {
-        let sql = "SELECT document, first.position, through FROM checkpoints, LATERAL (
-                       SELECT position, at FROM log WHERE log.document = checkpoints.document ORDER BY position LIMIT 1
-                   ) AS first
-                   WHERE document >= $1 AND first.at < $2 AND first.position < through ORDER BY document LIMIT 1";
-        let found = db.rows(sql, &cells![resume.unwrap_or(i64::MIN), since], |row| {
-            Ok([row.next()?, row.next()?, row.next()?])
-        });
-        let Some([document, first, through]): Option<[i64; 3]> = found?.pop() else {
-            return db
-                .run("DELETE FROM commits WHERE at < now() - interval '30 days'", &[])
-                .map(|_| None);
-        };
-        let sql = "DELETE FROM log WHERE document = $1 AND position < coalesce(
-                       (SELECT min(position) FROM log WHERE document = $1 AND position < $2 AND at >= $3), $2)";
-        db.run(sql, &cells![document, through.min(first + 10 * BULK_ROWS as i64), since])
-            .map(|_| Some(document))
+    fn purge(&self, db: &dyn Db, key: DocumentKey) -> Result<()> {
+        db.run("DELETE FROM heads WHERE document = $1", &cells![key.0])?;
+        self.drop_before(db, key, Position(i64::MAX))
+    }
+
+    fn tidy(&self, db: &dyn Db) -> Result<()> {
+        db.run("DELETE FROM commits WHERE at < now() - interval '30 days'", &[]).map(drop)
     }
 
     fn heads(&self, db: &dyn Db, keys: &[DocumentKey]) -> Result<Vec<(DocumentKey, Position)>> {

@@ -3,12 +3,16 @@ CREATE TABLE documents (
     workspace    TEXT NOT NULL,
     id           TEXT NOT NULL,
     owner        TEXT,
+    owner_name   TEXT,
     shares       TEXT NOT NULL,
     folder       TEXT NOT NULL,
-    reshared     INTEGER NOT NULL DEFAULT 0, -- Rises across the table whenever those three change.
+    reshared     INTEGER NOT NULL DEFAULT 0, -- Rises across the table whenever those four change.
+    reshares     INTEGER NOT NULL DEFAULT 0,
+    saves        INTEGER NOT NULL DEFAULT 0,
     name         TEXT NOT NULL,
     canvas_pages INTEGER NOT NULL,
     prose_pages  INTEGER NOT NULL,
+    details      TEXT NOT NULL DEFAULT '',
     bytes        INTEGER NOT NULL DEFAULT 0,
     created_at   INTEGER NOT NULL,
     modified_at  INTEGER NOT NULL,
@@ -73,6 +77,15 @@ CREATE TABLE blob_refs (
     PRIMARY KEY (document, hash)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX blob_refs_by_hash ON blob_refs (hash);
+
+-- Lists that editors keep for a whole workspace.
+CREATE TABLE shelves (
+    workspace TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    version   INTEGER NOT NULL,
+    json      TEXT NOT NULL,
+    PRIMARY KEY (workspace, name)
+) STRICT;
 
 CREATE TABLE accounts (
     name     TEXT PRIMARY KEY,

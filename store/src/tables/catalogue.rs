@@ -8,7 +8,8 @@ use crate::{
 
 fn select(db: &dyn Db, rest: &str) -> String {
     format!(
-        "SELECT key, workspace, id, owner, shares, folder, reshared, name, canvas_pages, prose_pages, bytes,
+        "SELECT key, workspace, id, owner, owner_name, shares, folder, reshared, reshares,
+                name, canvas_pages, prose_pages, details, bytes, created_at, saves,
                 CASE WHEN tail.at > modified_at THEN tail.at ELSE modified_at END AS modified, deleted_at IS NOT NULL
          FROM documents LEFT JOIN {} AS tail ON tail.document = key WHERE {rest}",
         db.log().latest()
@@ -50,10 +51,11 @@ pub fn reshare(db: &dyn Db, records: &[Record], receipt: Option<Receipt>) -> Res
     }
     let latest = db.value("SELECT coalesce(max(reshared), 0) FROM documents", &[])?;
     let version = now().max(latest.unwrap_or(0) + 1);
-    for Record { key, sharing: Sharing { owner, shares, folder, .. }, .. } in records {
+    for Record { key, sharing: Sharing { owner, owner_name, shares, folder, .. }, .. } in records {
         db.run(
-            "UPDATE documents SET owner = $2, shares = $3, folder = $4, reshared = $5 WHERE key = $1 AND deleted_at IS NULL",
-            &cells![key.0, owner.as_ref(), &serde_json::json!(shares).to_string(), folder.as_str(), version],
+            "UPDATE documents SET owner = $2, shares = $3, folder = $4, reshared = $5, owner_name = $6, reshares = reshares + 1
+             WHERE key = $1 AND deleted_at IS NULL",
+            &cells![key.0, owner.as_ref(), &serde_json::json!(shares).to_string(), folder.as_str(), version, owner_name.as_ref()],
         )?;
     }
     Ok(Some(version))
@@ -61,12 +63,12 @@ pub fn reshare(db: &dyn Db, records: &[Record], receipt: Option<Receipt>) -> Res
 
 /// Returns the document's workspace, if there is such a document.
 pub fn change(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option<String>> {
-    if let Some(Record { address, sharing, modified_at, .. }) = &effects.create {
+    if let Some(Record { address, sharing, modified_at, created_at, .. }) = &effects.create {
         let shares = serde_json::json!(sharing.shares).to_string();
         db.run(
             "INSERT INTO documents (key, workspace, id, owner, shares, folder, name, canvas_pages,
-                                    prose_pages, created_at, modified_at)
-             VALUES ($1, $2, $3, $4, $5, $6, '', 0, 0, $7, $7) ON CONFLICT (workspace, id) DO NOTHING",
+                                    prose_pages, modified_at, created_at, owner_name)
+             VALUES ($1, $2, $3, $4, $5, $6, '', 0, 0, $7, $8, $9) ON CONFLICT (workspace, id) DO NOTHING",
             &cells![
                 key.0,
                 &address.workspace,
@@ -74,28 +76,33 @@ pub fn change(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option
                 sharing.owner.as_ref(),
                 &shares,
                 sharing.folder.as_str(),
-                *modified_at
+                *modified_at,
+                *created_at,
+                sharing.owner_name.as_ref()
             ],
         )?;
     }
     let summary = effects.summary.as_ref();
     db.value(
         "UPDATE documents SET name = coalesce($2, name), canvas_pages = coalesce($3, canvas_pages),
-                              prose_pages = coalesce($4, prose_pages), bytes = coalesce($5, bytes)
+                              prose_pages = coalesce($4, prose_pages), bytes = coalesce($5, bytes),
+                              details = coalesce($6, details), saves = saves + $7
          WHERE key = $1 AND deleted_at IS NULL RETURNING workspace",
         &cells![
             key.0,
             summary.map(|it| &it.name),
             summary.map(|it| it.canvas_pages),
             summary.map(|it| it.prose_pages),
-            effects.bytes
+            effects.bytes,
+            summary.map(|it| &it.details),
+            effects.saves
         ],
     )
 }
 
-/// Leaves a tombstone that keeps the id and nothing that anyone wrote.
+/// Leaves a tombstone that keeps the id and who had access, and nothing that anyone wrote.
 pub fn bury(db: &dyn Db, key: DocumentKey) -> Result<()> {
-    let sql = "UPDATE documents SET deleted_at = $2, name = '', shares = '[]', folder = '', bytes = 0 WHERE key = $1";
+    let sql = "UPDATE documents SET deleted_at = $2, name = '', details = '', folder = '', bytes = 0 WHERE key = $1";
     db.run(sql, &cells![key.0, now()]).map(drop)
 }
 
@@ -105,12 +112,21 @@ fn record(row: &mut Row) -> Result<Record> {
         address: Address { workspace: row.next()?, id: row.next()? },
         sharing: Sharing {
             owner: row.next()?,
+            owner_name: row.next()?,
             shares: serde_json::from_str(&row.next::<String>()?).map_err(failed)?,
             folder: Folder(row.next()?),
             version: row.next()?,
+            changes: row.next()?,
         },
-        summary: Summary { name: row.next()?, canvas_pages: row.next()?, prose_pages: row.next()? },
+        summary: Summary {
+            name: row.next()?,
+            canvas_pages: row.next()?,
+            prose_pages: row.next()?,
+            details: row.next()?,
+        },
         bytes: row.next()?,
+        created_at: row.next()?,
+        saves: row.next()?,
         modified_at: row.next()?,
     })
 }

@@ -7,6 +7,7 @@ use bytes::Bytes;
 
 use super::{BULK_ROWS, bases, blobs, catalogue, receipts};
 use crate::documents::*;
+use crate::log::history;
 use crate::sql::{Mode, cells};
 use crate::{Base, Bases, BlockHash, Database, Millis, Receipt, ReceiptKey, Result, Usage, log};
 
@@ -79,10 +80,42 @@ impl Documents for Database {
         self.read(move |db| catalogue::list(db, &workspace)).await
     }
 
-    async fn record(&self, address: &Address) -> Result<Option<Record>> {
+    async fn record(&self, address: &Address) -> Result<Option<(Record, bool)>> {
         let address = address.clone();
-        let found = self.read(move |db| catalogue::find(db, &address)).await?;
-        Ok(found.and_then(|(record, is_deleted)| (!is_deleted).then_some(record)))
+        self.read(move |db| catalogue::find(db, &address)).await
+    }
+
+    async fn forget(&self, key: DocumentKey) -> Result<()> {
+        let sql = "DELETE FROM documents WHERE key = $1 AND deleted_at IS NOT NULL";
+        self.write(move |db| db.run(sql, &cells![key.0]).map(drop)).await
+    }
+
+    async fn history(&self, key: DocumentKey) -> Result<Vec<PastEntry>> {
+        self.read(move |db| history::read(db, key)).await
+    }
+
+    async fn shelf(&self, workspace: &str, name: &'static str) -> Result<Option<(String, u64)>> {
+        let (sql, workspace) = (
+            "SELECT json, version FROM shelves WHERE workspace = $1 AND name = $2",
+            workspace.to_owned(),
+        );
+        self.read(move |db| {
+            Ok(db.rows(sql, &cells![&workspace, name], |row| Ok((row.next()?, row.next()?)))?.pop())
+        })
+        .await
+    }
+
+    async fn put_shelf(
+        &self,
+        workspace: &str,
+        name: &'static str,
+        json: String,
+        version: u64,
+    ) -> Result<bool> {
+        let sql = "INSERT INTO shelves VALUES ($1, $2, $3, $4)
+                   ON CONFLICT (workspace, name) DO UPDATE SET version = $3, json = $4 WHERE shelves.version < $3";
+        let workspace = workspace.to_owned();
+        self.write(move |db| Ok(db.run(sql, &cells![&workspace, name, version, &json])? == 1)).await
     }
 
     async fn reshare(
@@ -120,14 +153,9 @@ impl Documents for Database {
         self.read(move |db| bases::blocks(db, key, &hashes)).await
     }
 
-    async fn prune(&self, history_since: Millis) -> Result<()> {
+    async fn prune(&self, history_since: Millis, fold: Fold) -> Result<()> {
         while self.write(|db| Ok(bases::prune(db)? | receipts::prune(db)?)).await? {}
-        let mut resume = None;
-        loop {
-            resume = self.write(move |db| db.log().prune(db, resume, history_since)).await?;
-            if resume.is_none() {
-                return Ok(());
-            }
-        }
+        self.write(|db| db.log().tidy(db)).await?;
+        self.fold_history(history_since, fold).await
     }
 }

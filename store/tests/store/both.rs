@@ -9,7 +9,7 @@ async fn each_document_gets_its_own_entries_back_in_order() -> Result<()> {
     for place in Place::both().await {
         let store = place.open().await?;
         append(&store, [first_entry(1, "a"), first_entry(2, "b"), entry(1, "second")]).await;
-        store.prune(0).await?;
+        store.prune(0, joined).await?;
         let renamed = Effects {
             summary: Some(Summary { name: "a\0b".into(), ..Summary::default() }),
             ..Effects::default()
@@ -37,10 +37,12 @@ async fn loading_starts_at_the_newest_checkpoint_and_pruning_spares_what_it_lack
         append(&store, [first_entry(2, "b")]).await;
         store.checkpoint(key, at[1].unwrap().unwrap(), "two".into()).await?;
         store.checkpoint(key, at[0].unwrap().unwrap(), "late".into()).await?;
-        store.prune(Millis::MAX).await?;
+        store.prune(Millis::MAX, joined).await?;
 
         assert_eq!(contents(&store, "a").await, ["two", "third"]);
         assert_eq!(contents(&store, "b").await, ["first"]);
+        let history = Vec::from_iter(store.history(key).await?.into_iter().map(|it| it.update));
+        assert_eq!(history, ["first+second", "third"]);
     }
     Ok(())
 }
@@ -161,7 +163,7 @@ async fn a_copy_from_either_kind_to_the_other_has_everything_and_goes_on_working
     .await;
     store.checkpoint(DocumentKey(1), at[2].unwrap().unwrap(), "two".into()).await?;
     store.checkpoint(DocumentKey(2), at[1].unwrap().unwrap(), "all".into()).await?;
-    store.prune(Millis::MAX).await?;
+    store.prune(Millis::MAX, joined).await?;
     let ticket = TicketKey::new("test", "secret");
     store.put_ticket(&ticket, &7, Millis::MAX).await?;
 

@@ -71,7 +71,7 @@ async fn a_reader_who_is_behind_what_was_pruned_gets_the_checkpoint() -> Result<
     store.checkpoint(DocumentKey(1), Position(3), "all".into()).await?;
     assert_eq!(contents_after(&store, "a", Position(1)).await, ["second", "third"]);
 
-    store.prune(Millis::MAX).await?;
+    store.prune(Millis::MAX, joined).await?;
     assert_eq!(contents_after(&store, "a", Position(1)).await, ["all"]);
     Ok(())
 }

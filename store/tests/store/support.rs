@@ -98,15 +98,8 @@ pub fn with(effects: Effects, entry: Entry) -> Entry {
 }
 
 pub fn first_entry(key: i64, id: &str) -> Entry {
-    let (sharing, summary, bytes, modified_at) = Default::default();
-    let record = Record {
-        key: DocumentKey(key),
-        address: address(id),
-        sharing,
-        summary,
-        bytes,
-        modified_at,
-    };
+    let record =
+        Record { key: DocumentKey(key), ..Record::new(address(id), Sharing::default(), 0) };
     with(Effects { create: Some(record), ..Effects::default() }, entry(key, "first"))
 }
 
@@ -128,4 +121,8 @@ pub async fn contents_after(store: &Database, id: &str, after: Position) -> Vec<
         Ok(Loaded::Found(_, log)) => log.checkpoint.into_iter().chain(log.updates).collect(),
         other => panic!("{other:?}"),
     }
+}
+
+pub fn joined(updates: Vec<Bytes>) -> Option<Bytes> {
+    Some(updates.join(&b"+"[..]).into())
 }
