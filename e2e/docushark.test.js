@@ -61,6 +61,18 @@ test('a session: move a document up, list, open, co-edit, upload, save and delet
   assert.match((await ana.send('GET', path)).error, /^ERR_DOC_NOT_FOUND/);
 });
 
+test('an editor on another origin can send every request, and read a refusal', async () => {
+  const origin = 'http://localhost:5173';
+  const asking = { origin, 'access-control-request-method': 'PUT', 'access-control-request-headers': 'authorization,content-type' };
+  const { ok, headers } = await fetch(`${relay.url}/api/docs/any`, { method: 'OPTIONS', headers: asking });
+  assert(ok && ['PUT', 'DELETE', 'HEAD'].every((method) => headers.get('access-control-allow-methods').includes(method)));
+  assert.match(headers.get('access-control-allow-headers'), /authorization/i);
+
+  const refused = await fetch(`${relay.url}/api/docs`, { headers: { origin } });
+  assert.equal(refused.status, 401);
+  assert([origin, '*'].includes(refused.headers.get('access-control-allow-origin')));
+});
+
 describe('PUT', () => {
   test('of an unchanged GET changes nothing, whoever made the document', async () => {
     for (const id of [(await saved()).id, (await writeDesign(agent)).prose.docId, (await agent.page()).docId]) {

@@ -17,10 +17,12 @@ async function newUser(name) {
   return user;
 }
 
+const section = (n) => `## Part ${n}\n\n${`Some **bold** words, a [link](https://example.org/${n}) and \`code\` in sentence ${n}. `.repeat(4).concat('\n\n').repeat(2)}- One\n- Two\n\n`;
+const sections = Array.from({ length: 200 }, (_, n) => section(n)).join('');
+const longPage = await agent.page(sections.slice(0, sections.indexOf('## ', 100_000)));
+
 test('from navigation until a 100 KB page is editable', async (context) => {
-  const section = (n) => `## Part ${n}\n\n${`Some **bold** words, a [link](https://example.org/${n}) and \`code\` in sentence ${n}. `.repeat(4).concat('\n\n').repeat(2)}- One\n- Two\n\n`;
-  const sections = Array.from({ length: 200 }, (_, n) => section(n)).join('');
-  const [page, times] = [await agent.page(sections.slice(0, sections.indexOf('## ', 100_000))), { first: [], later: [] }];
+  const times = { first: [], later: [] };
   for (let run = 0; run < 5; run++) {
     const { tab, profile } = await newUser(`reader${run}`);
     await tab.addInitScript(() => {
@@ -31,13 +33,27 @@ test('from navigation until a 100 KB page is editable', async (context) => {
       look();
     });
     for (const visits of Object.values(times)) {
-      await tab.goto(`/d/${page.docId}`);
+      await tab.goto(`/d/${longPage.docId}`);
       visits.push(await (await tab.waitForFunction(() => window.editableAt)).jsonValue());
       await tab.waitForTimeout(1500);
     }
     await profile.close();
   }
   context.diagnostic(`median ${quantile(times.first, 0.5)} ms with nothing cached, and ${quantile(times.later, 0.5)} ms on the next visit`);
+});
+
+test('from a key until the next frame, on that page', async (context) => {
+  const user = await newUser('typist');
+  await user.open(longPage);
+  await user.clickAfter('Part 70');
+  await user.tab.evaluate(() => {
+    window.keyTimes = [];
+    addEventListener('keydown', ({ timeStamp }) => requestAnimationFrame(() => setTimeout(() => window.keyTimes.push(performance.now() - timeStamp))));
+  });
+  await user.tab.keyboard.type(' and some more words'.repeat(5), { delay: 100 });
+  const times = await user.tab.evaluate(() => window.keyTimes);
+  context.diagnostic(`${quantile(times, 0.5)} ms at the median, and ${quantile(times, 0.95)} ms at p95`);
+  await user.profile.close();
 });
 
 test('frames while a shape is dragged among 500', async (context) => {

@@ -76,6 +76,20 @@ test('two people and an agent write prose and draw, and one comes back from offl
   await ana.shape('b').getByText('renamed').waitFor();
 });
 
+test('two people type in one paragraph while an agent rewrites the page, and every key stays in its place', async () => {
+  const page = await agent.page('Left and right, take 0.\n\n- Item');
+  await Promise.all([ana.open(page), bo.open(page)]);
+  await Promise.all([ana.clickAfter('Left'), bo.clickAfter('right')]);
+  const [anas, bos] = [' naïve 日本語 one two three', ' four five 🙂 six seven'];
+  const rewrite = async () => {
+    for (let take = 0; take < 8; take++) await page.write(`Above ${take}\n\n${(await page.markdown()).replace(/^Above.\d\s+/, '').replace(`take ${take}`, `take ${take + 1}`)}`);
+  };
+  await Promise.all([ana.type(anas), bo.type(bos), rewrite()]);
+
+  const expected = ['Above 7', `Left${anas} and right${bos}, take 8.`, 'Item'];
+  for (const user of [ana, bo]) await eventually(async () => assert.deepEqual(await user.lines(), expected));
+});
+
 test('"Saved" waits for the relay, and edits outlive a reload while it is away', async () => {
   const own = await Relay.start();
   const [user, page] = [await User.add(own, 'cy'), await (await own.agent()).page('Draft')];
