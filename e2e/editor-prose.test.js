@@ -152,6 +152,17 @@ test('fields and citations show what the library says now', async () => {
   await shows(() => editor.innerText(), /^Li says \[1\]/);
 });
 
+test('the outline leads to a heading far down a long page, where one can write', async () => {
+  const page = await agent.page(Array.from({ length: 150 }, (_, n) => `## Part ${n}\n\n${`Sentence ${n}. `.repeat(5 + (n % 7) * 12)}\n\n- Item ${n}`).join('\n\n'));
+  await ana.open(page);
+  await ana.button('Part 120').click();
+  await shows(async () => Math.abs((await editor.getByText('Part 120').boundingBox()).y - 150) < 40, true);
+  await editor.getByText('Item 120').click();
+  await ana.press('End');
+  await ana.type('\nMore');
+  await shows(() => page.markdown(), /- Item 120\n- More\n/);
+});
+
 test('pasted images and files are stored, and shown', async () => {
   const page = await blankPage();
   await ana.paste(['dot.svg', 'image/svg+xml', '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"/>']);

@@ -10,10 +10,11 @@ const relay = await Relay.start();
 const agent = await relay.agent();
 const quantile = (samples, share) => samples.toSorted((a, b) => a - b)[Math.round((samples.length - 1) * share)].toFixed(0);
 
-/** A profile that nothing intercepts, since that turns the browser's cache off. */
+/** A profile that has finished starting, and that nothing intercepts, since that turns its cache off. */
 async function newUser(name) {
   const user = await User.add(relay, name);
   await user.profile.unrouteAll();
+  await user.tab.waitForTimeout(2000);
   return user;
 }
 

@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 const [directory] = process.argv.slice(2);
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: ['app/main.tsx', 'app/worker.ts', 'app/icon.svg'],
   entryNames: '[name]-[hash]',
   publicPath: '/assets',
@@ -20,11 +20,16 @@ const { outputFiles } = await build({
   // Every browser that runs the editor takes the WOFF2 that stands before these.
   external: ['*.woff', '*.ttf'],
   write: false,
+  metafile: true,
 });
 
 const files = new Map(outputFiles.map(({ path, contents }) => [basename(path).replace(/^worker-.*/, 'worker.js'), contents]));
 const hashed = (_, stem, extension) => `/assets/${[...files.keys()].find((name) => name.startsWith(`${stem}-`) && name.endsWith(extension))}`;
-files.set('index.html', readFileSync('app/index.html', 'utf8').replaceAll(/\/assets\/(\w+)(\.\w+)/g, hashed));
+// Otherwise the browser learns of these only once it has fetched and parsed the main script.
+const { imports } = Object.values(metafile.outputs).find(({ entryPoint }) => entryPoint === 'app/main.tsx');
+const preloads = imports.filter(({ kind }) => kind === 'import-statement').map(({ path }) => `<link rel="modulepreload" href="/assets/${basename(path)}">`);
+const shell = readFileSync('app/index.html', 'utf8').replaceAll(/\/assets\/(\w+)(\.\w+)/g, hashed);
+files.set('index.html', shell.replace('</head>', `${preloads.join('')}</head>`));
 
 rmSync(directory, { recursive: true, force: true });
 mkdirSync(directory, { recursive: true });

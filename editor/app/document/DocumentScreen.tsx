@@ -1,7 +1,7 @@
 import './document.css';
 
 import { ArrowLeft, BookMarked, Braces, Ellipsis, FileCode, FileDown, Users } from 'lucide-react';
-import { type ReactNode, Suspense, lazy, useEffect, useState, useSyncExternalStore } from 'react';
+import { type ReactNode, Suspense, lazy, memo, useEffect, useState, useSyncExternalStore } from 'react';
 import { Link, useSearchParams } from 'wouter';
 
 import { download } from '../api';
@@ -91,7 +91,8 @@ function Heading({ link, state }: { link: DocumentLink; state: LinkState }): Rea
   );
 }
 
-function Pages({ link, mayEdit }: { link: DocumentLink; mayEdit: boolean }): ReactNode {
+/** It is spared the changes of the indicator, which come with every key. */
+const Pages = memo(({ link, mayEdit }: { link: DocumentLink; mayEdit: boolean }): ReactNode => {
   const [pages, [parameters, setParameters]] = [useRoots(link.doc, PAGE_ROOTS, pagesOf), useSearchParams()];
   // The page stays when someone else puts another before it.
   const [first] = useState(pages[0]?.id);
@@ -108,4 +109,4 @@ function Pages({ link, mayEdit }: { link: DocumentLink; mayEdit: boolean }): Rea
       </Boundary>
     </>
   );
-}
+});
