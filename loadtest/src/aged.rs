@@ -37,11 +37,12 @@ pub async fn run(Options { edits }: &Options) -> Result<()> {
                 });
                 typist.link.queue(&message);
             }
+            // Not a sync, whose answer lists every deletion so far, and which typing does not need.
             if burst % 10 == 0 {
-                typist.sync().await?;
+                typist.stored().await?;
             }
         }
-        typist.sync().await?;
+        typist.stored().await?;
         if tenth == 1 || tenth == 10 {
             println!(
                 "Tenth {tenth} of the edits: {:.1} µs of CPU each.",

@@ -26,6 +26,9 @@ pub const PAGE: &str = "main";
 /// Hocuspocus's second name for a sync message.
 const SYNC_REPLY: u8 = 4;
 
+/// Remora's message that asks to be told once all before it is on disk.
+const STORED: u8 = 100;
+
 pub struct Editor {
     pub doc: Doc,
     pub link: Link,
@@ -92,6 +95,18 @@ impl Editor {
             self.apply(&update)?;
             if step == MSG_SYNC_STEP_2 {
                 return Ok(());
+            }
+        }
+    }
+
+    /// Waits until Remora has stored what was sent. Updates that come meanwhile are dropped.
+    pub async fn stored(&mut self) -> Result<()> {
+        self.send(vec![STORED, 0]).await?;
+        loop {
+            match self.link.take()? {
+                Some(message) if message.first() == Some(&STORED) => return Ok(()),
+                Some(_) => {}
+                None => self.link.fill().await?,
             }
         }
     }

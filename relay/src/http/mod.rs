@@ -39,6 +39,10 @@ pub fn routes(
         Cors::default().allow_any_origin().send_wildcard().allow_any_method().allow_any_header();
     App::new()
         .configure(|routes| {
+            // Routes are tried in order, and each with a parameter costs a regular expression.
+            if listener.serves_agents {
+                mcp::routes(routes);
+            }
             operator::routes(routes, &listener);
             blobs::routes(routes);
             operations::routes(routes);
@@ -49,7 +53,7 @@ pub fn routes(
                 docushark::routes(routes);
             }
             if listener.serves_agents {
-                mcp::routes(routes);
+                mcp::discovery_routes(routes);
             }
         })
         .default_service(web::to(async || error(StatusCode::NOT_FOUND, "not found")))

@@ -22,6 +22,7 @@ use tracing::info_span;
 use crate::app::Listener;
 use crate::http::{bearer, error, over_limit, parameter, rate_limited, status};
 use crate::telemetry;
+pub use discovery::routes as discovery_routes;
 use tools::{Attached, Subset, Tools};
 
 const JSON: &str = "application/json";
@@ -39,8 +40,7 @@ pub fn routes(routes: &mut web::ServiceConfig) {
         .with_max_request_body_bytes(usize::MAX);
     routes
         .app_data(web::Data::new(Service::new(|| Ok(Tools), Arc::default(), config)))
-        .service(web::resource(["/mcp", "/mcp/"]).to(endpoint))
-        .configure(discovery::routes);
+        .service(web::resource(["/mcp", "/mcp/"]).to(endpoint));
 }
 
 async fn endpoint(

@@ -7,8 +7,7 @@ use super::{COLUMNS, LogTables, cells_of};
 use crate::sql::{Cell, Db, cells};
 use crate::tables::effects;
 use crate::{
-    Appended, Commit, Condition, DocumentKey, Entry, Position, Rejected, Result, Touched,
-    failed,
+    Appended, Commit, Condition, DocumentKey, Entry, Position, Rejected, Result, Touched, failed,
 };
 
 #[derive(Clone, Copy)]
