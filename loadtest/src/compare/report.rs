@@ -132,9 +132,9 @@ impl Report {
                     if product.is_peer() { "#b4bfcd" } else { "#2c5282" },
                 );
                 body += &format!(
-                    "<g transform='translate({x} {y})'><text>{product}</text><rect x='170' y='-11' width='{width:.1}' height='14' fill='{colour}'/>\
+                    "<g transform='translate({x} {y})'><text>{product}</text><rect x='184' y='-11' width='{width:.1}' height='14' fill='{colour}'/>\
                      <text x='{:.1}'>{}</text></g>\n",
-                    176.0 + width,
+                    190.0 + width,
                     shown(*value)
                 );
             }
