@@ -17,9 +17,10 @@ const REACH: usize = 4;
 const PATIENCE: usize = 2;
 
 /// Effort is counted in gaps priced, and not in time, so that the result is the same everywhere. A
-/// graph that starts with more crossings gets more.
+/// graph that starts with more crossings gets more, but a large tangle gains most in its first rounds.
 fn effort(edges: usize, crossings: usize) -> usize {
-    (2000 * edges + 1000 * crossings).min(18_000_000)
+    let wanted = 2000 * edges + 1000 * crossings;
+    wanted.min(2_000_000 + wanted / 6).min(8_000_000)
 }
 
 pub fn order<'a>(graph: &'a Graph, ranks: &[usize]) -> Rows<'a> {
