@@ -6,6 +6,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 
+import { operationOf } from './support/agent.js';
 import { calls, fill } from './support/calls.js';
 import { localDocument } from './support/docushark.js';
 import { Issuer } from './support/issuer.js';
@@ -21,7 +22,7 @@ const relay = await Relay.start({ env: { ...env, RELAY_MCP_EXPOSE: 'public', REL
 const [admin, app, ana] = [await relay.agent(await relay.token('admin')), await App.register(relay), await Visitor.add(relay, 'ana', '--role', 'owner')];
 const { tools } = await admin.listTools();
 
-const [NONE, VIEW, EDIT, OWN] = [0, 1, 2, 3];
+const [NONE, VIEW, SUGGEST, EDIT, OWN] = [0, 1, 2, 3, 4];
 const member = (name) => relay.token(name, '--role', 'member');
 const [revoked, now] = [await relay.token('revoked'), Math.floor(Date.now() / 1000)];
 await relay.revoke('revoked');
@@ -40,6 +41,8 @@ const callers = {
   'a read token': { token: await relay.token('read', '--scope', 'read'), level: VIEW },
   'an app that may read': { token: (await app.connect(ana, { access: 'read' })).access_token, level: VIEW, isApp: true },
   'a token for other folders': { token: await relay.token('elsewhere', '--path', 'tea', '--path', 'team/inner'), level: VIEW, writes: true, hasFolders: true },
+  'a token that suggests': { token: await relay.token('suggests', '--scope', 'suggest'), level: SUGGEST },
+  'an app that may suggest': { token: (await app.connect(ana, { access: 'suggest' })).access_token, level: SUGGEST, isApp: true },
   'a member with an edit share': { token: await member('writer'), level: EDIT, writes: true, share: ['writer', 'edit'] },
   'a token for the folder': { token: await relay.token('inside', '--path', '/Team/'), level: OWN, writes: true, hasFolders: true },
   'an app that may write': { token: (await app.connect(ana)).access_token, level: OWN, writes: true, isApp: true },
@@ -48,17 +51,20 @@ const callers = {
 
 const each = (rule, names) => names.split(/\s+/).map((name) => [name, rule]);
 const RULES = Object.fromEntries([
-  ...each(NONE, 'list_documents get_skills list_icons resolve_doi get_storage'),
+  ...each(NONE, 'list_documents get_skills list_icons resolve_doi get_storage query_documents search search_sources get_changes'),
   ...each('create', 'create_document'),
   ...each(VIEW, `get_document get_outline get_prose get_table get_page get_shape render_page export_document list_fields
-    list_files get_file list_references`),
-  ...each(EDIT, `rename_document move_document batch set_prose edit_text insert_block delete_block move_block insert_section
+    list_files get_file list_references fetch_source check_links list_comments list_suggestions list_history get_diff`),
+  ...each(SUGGEST, 'add_comment reply_to_comment resolve_comment reject_suggestion'),
+  ...each(EDIT, `set_tags save_version revert rename_document move_document batch set_prose edit_text insert_block delete_block move_block insert_section
     restructure_outline edit_table set_fields add_file add_reference update_reference delete_reference set_citation_style
     generate_diagram add_shape add_shapes connect update_shape delete_shape reorder_shapes arrange_page add_prose_page
     rename_prose_page reorder_prose_pages delete_prose_page add_canvas_page rename_canvas_page reorder_canvas_page delete_canvas_page`),
-  ...each(OWN, 'share_document transfer_document delete_document'),
+  ...each(OWN, 'share_document transfer_document delete_document delete_version'),
 ]);
-const REFUSALS = [undefined, /^ERR_VIEW_FORBIDDEN/, /^ERR_EDIT_FORBIDDEN/, /^ERR_DELETE_FORBIDDEN/];
+const REFUSALS = [undefined, /^ERR_VIEW_FORBIDDEN/, /^ERR_EDIT_FORBIDDEN/, /^ERR_EDIT_FORBIDDEN/, /^ERR_DELETE_FORBIDDEN/];
+
+const isForSuggesting = (tool) => RULES[operationOf(tool)] === SUGGEST || tool.inputSchema.properties.suggest;
 
 async function documentFor({ share }) {
   const made = await admin.call(...calls[0]);
@@ -68,7 +74,7 @@ async function documentFor({ share }) {
 
 describe('operations', () => {
   test('each has a rule here, and a call', () => {
-    const names = new Set(tools.map(({ name }) => name.replace('docushark_', '')));
+    const names = new Set(tools.map(operationOf));
     assert.deepEqual(new Set(Object.keys(RULES)), names);
     assert.deepEqual(new Set(calls.map(([name]) => name)), names);
   });
@@ -81,13 +87,13 @@ describe('operations', () => {
         return;
       }
       const [agent, results] = [await relay.agent(token), [await documentFor(caller)]];
-      assert.deepEqual((await agent.listTools()).tools, tools.filter((tool) => writes || tool.annotations.readOnlyHint));
+      assert.deepEqual((await agent.listTools()).tools, tools.filter((tool) => writes || tool.annotations.readOnlyHint || (level === SUGGEST && isForSuggesting(tool))));
       assert.equal((await agent.attempt('create_document')).isError, !writes);
       assert.equal((await agent.call('list_documents')).documents.some(({ id }) => id === results[0].id), level >= VIEW);
 
       for (const [name, template] of calls.slice(1)) {
-        const { inputSchema } = tools.find((tool) => tool.name === `docushark_${name}`);
-        const [args, isAllowed] = [fill({ docId: inputSchema.properties.docId && results[0].id, ...template }, results), level >= RULES[name]];
+        const { inputSchema } = tools.find((tool) => operationOf(tool) === name);
+        const [args, isAllowed] = [fill({ docId: inputSchema.properties.docId && results[0].id, ...template }, results), level >= (template?.suggest ? SUGGEST : RULES[name])];
         if (!isAllowed) assert.match(await agent.refusal(name, args), isForeign ? /^ERR_UNKNOWN_DOC/ : REFUSALS[RULES[name]], name);
         results.push(await (isAllowed ? agent : admin).call(name, args));
       }
@@ -108,15 +114,15 @@ describe('routes', () => {
   const isNobody = () => false;
   const ROUTES = [
     ...each(isAnyone, `GET/ GET/health GET/ready GET/metrics GET/version GET/sign-in GET/sign-in/style.css GET/sign-in/provider
-      GET/signed-out GET/worker.js GET/assets/{name} GET/sign-in/callback GET/join POST/sign-out GET/.well-known/oauth-authorization-server GET/.well-known/oauth-protected-resource
+      GET/openapi.json GET/SKILL.md GET/llms.txt GET/signed-out GET/worker.js GET/assets/{name} GET/sign-in/callback GET/join POST/sign-out GET/.well-known/oauth-authorization-server GET/.well-known/oauth-protected-resource
       GET/.well-known/jwks.json POST/oauth/register POST/oauth/token POST/oauth/revoke POST/api/v1/auth/device/code
       POST/api/v1/auth/device/token`),
     ...each(isValid, 'POST/mcp GET/api/blobs/{hash} HEAD/api/blobs/{hash} POST/api/v1/blobs/{hash}/download-url'),
-    ...each(isValid, 'POST/api/ops/{name}'),
+    ...each(isValid, 'POST/api/ops/{name} GET/api/ops'),
     ...each(isEditor, 'GET/api/editor/profile GET/api/docs GET/api/v1/usage GET/api/collections GET/api/v1/style-profiles'),
     ...each((it) => isEditor(it) && it.writes, 'POST/api/editor/canvas'),
     ...each((it) => isEditor(it) && it.writes && !it.hasFolders, 'PUT/api/collections PUT/api/v1/style-profiles'),
-    ...each(has(VIEW), `GET/api/editor/citations/{id} GET/api/docs/{id} GET/api/docs/{id}/ydoc GET/api/docs/{id}/recovery
+    ...each(has(VIEW), `GET/api/editor/citations/{id} GET/api/editor/review/{id} GET/api/docs/{id} GET/api/docs/{id}/ydoc GET/api/docs/{id}/recovery
       GET/api/docs/{id}/recovery/{point}`),
     ...each(has(EDIT), 'PUT/api/docs/{id} PUT/api/docs/{id}/collection POST/api/docs/{id}/recovery/capture'),
     ...each(has(OWN), 'POST/api/docs/{id}/share POST/api/docs/{id}/transfer POST/api/docs/{id}/recovery/{point}/restore DELETE/api/docs/{id}'),

@@ -20,7 +20,7 @@ const proxy = await serve((request, response) => {
 
 const scenarios = {
   '2025-06-18': ['server-initialize', 'ping', 'tools-list', 'tools-call-error'],
-  '2025-11-25': ['server-initialize', 'ping', 'tools-list', 'tools-call-error', 'dns-rebinding-protection'],
+  '2025-11-25': ['server-initialize', 'ping', 'tools-list', 'tools-call-error', 'dns-rebinding-protection', 'prompts-list', 'resources-list'],
   '2026-07-28': [
     'server-stateless',
     'tools-list',
@@ -33,8 +33,8 @@ const scenarios = {
   ],
 };
 
-/** Single checks that need the same: the example server's `test_missing_capability`, prompts, or resources. */
-const notOurs = /undeclared-capability|missing-capability-http-400|(prompts|resources|templates)-list-caching-hints/;
+/** Single checks that need the same: the example server's `test_missing_capability`. */
+const notOurs = /undeclared-capability|missing-capability-http-400/;
 
 for (const [version, names] of Object.entries(scenarios)) {
   for (const scenario of names) {

@@ -5,7 +5,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { calls, fill } from './support/calls.js';
+import { operationOf } from './support/agent.js';
+import { calls, comparable, fill } from './support/calls.js';
 import { Relay, root, run } from './support/relay.js';
 import { startResolver } from './support/resolver.js';
 import { Socket } from './support/socket.js';
@@ -13,7 +14,6 @@ import { Socket } from './support/socket.js';
 const relay = await Relay.start({ env: { RELAY_DOI_URL: await startResolver() } });
 const agent = await relay.agent();
 const { tools } = await agent.listTools();
-const shortName = ({ name }) => name.replace('docushark_', '');
 
 const contentOf = ({ ydoc }, pageId) => {
   const maps = ['metadata', 'prosePages', 'canvasPages', 'fields', 'references'].map((name) => ydoc.getMap(name).toJSON());
@@ -28,7 +28,7 @@ async function play(hasEditor) {
   const [caller, token, results] = [await own.agent(), await own.token('mira'), []];
   let editor;
   for (const [name, args] of calls) {
-    const { inputSchema, annotations } = tools.find((tool) => shortName(tool) === name);
+    const { inputSchema, annotations } = tools.find((tool) => operationOf(tool) === name);
     const docId = inputSchema.properties.docId && results[0].id;
     const before = editor && contentOf(editor, results[0].prosePageId);
     results.push(await caller.call(name, fill({ docId, ...args }, results)));
@@ -41,14 +41,14 @@ async function play(hasEditor) {
     const [seen, stored] = [editor, fresh].map((socket) => contentOf(socket, results[0].prosePageId));
     await fresh.close();
     assert.deepEqual(seen, stored, name);
-    if (annotations.readOnlyHint || /^(move|share|transfer)_document/.test(name)) assert.deepEqual(seen, before, name);
+    if (annotations.readOnlyHint || args?.suggest || /^(move|share|transfer)_document|comment|suggestion|version|publish/.test(name)) assert.deepEqual(seen, before, name);
     else assert.notDeepEqual(seen, before, name);
   }
-  return results.map((it) => JSON.stringify(it).replaceAll(/\b(doc|page|blk|shape|diagram)-[\w-]{10,12}|\br[\da-f]{16}|\d{13}|:\d+(?=\/d\/)/g, '*'));
+  return results.map(comparable);
 }
 
 test('every tool gives equal results with and without an editor, who sees each change at once', async () => {
-  assert.deepEqual(new Set(calls.map(([name]) => name)), new Set(tools.map(shortName)));
+  assert.deepEqual(new Set(calls.map(([name]) => name)), new Set(tools.map(operationOf)));
   assert.deepEqual(await play(true), await play(false));
 });
 

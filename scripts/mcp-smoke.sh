@@ -18,15 +18,15 @@ post() {
 
 # call TOOL ARGUMENTS: the arguments are a jq expression, in which `.` is the last result.
 call() {
-    local params answer
-    params=$(jq -c --arg name "docushark_$1" --arg docId "${doc:-}" --arg doi "$doi" \
+    local params answer tool=${prefix-docushark_}$1
+    params=$(jq -c --arg name "$tool" --arg docId "${doc:-}" --arg doi "$doi" \
         --argjson first "${first:-null}" "{\$name, arguments: ($2)}" <<< "${result:-null}")
     answer=$(post tools/call "$params")
     if ! result=$(jq -ce '.result | select(.isError == false) | .structuredContent // {}' <<< "$answer"); then
         echo "$1 failed: $answer" >&2
         exit 1
     fi
-    called+=("docushark_$1")
+    called+=("$tool")
     echo "ok $1"
 }
 
@@ -87,6 +87,28 @@ call add_prose_page '{$docId}'
 call rename_prose_page '{$docId, pageId: .id, name: "Second"}'
 call reorder_prose_pages '{$docId, order: [.pageId, $first.prosePageId]}'
 call delete_prose_page '{$docId, pageId: .order[0]}'
+
+call set_tags '{$docId, tags: ["smoke"]}'
+call query_documents '{tags}'
+call search '{query: "smoke"}'
+prefix='' call search '{query: "smoke"}'
+prefix='' call fetch '{id: $docId}'
+call check_links '{$docId}'
+call get_changes '{$docId, since: "1h"}'
+
+call add_comment '{$docId, text: "A comment"}'
+call reply_to_comment '{$docId, threadId, text: "A reply"}'
+call resolve_comment '{$docId, threadId}'
+call list_comments '{$docId}'
+call insert_block '{$docId, position: "end", content: "Suggested", suggest: true}'
+call reject_suggestion '{$docId, suggestionId}'
+call list_suggestions '{$docId}'
+call save_version '{$docId, name: "Smoke"}'
+call get_diff '{$docId}'
+call list_history '{$docId}'
+call revert '{$docId, entry: .entries[0].id}'
+call delete_version '{$docId, version: "Smoke"}'
+
 call move_document '{$docId, folder: "smoke"}'
 call get_document '{$docId}'
 call share_document '{$docId, user: .owner, permission: "none"}'

@@ -26,7 +26,7 @@ if ! command -v weed > /dev/null; then
     fi
     "$conda" create --yes --quiet --prefix "$PWD/target/seaweedfs" --override-channels --channel conda-forge seaweedfs=4
 fi
-for package in editor e2e; do
+for package in editor e2e sdk; do
     npm ci --prefix "$package" --no-audit --no-fund --ignore-scripts
 done
 
@@ -35,5 +35,6 @@ npm run --prefix e2e lint
 npm run --prefix editor check
 cargo clippy --workspace --all-targets --locked -- --deny warnings
 cargo build --workspace --all-targets --locked
+RELAY=$PWD/target/debug/relay npm run --prefix sdk build
 cargo test --workspace --all-targets --locked
 npm test --prefix e2e

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use remora_protocol::{Code, Coded};
-use remora_store::{Folder, Level, Sharing};
+use remora_store::{Author, Folder, Level, Sharing};
 
 /// An authenticated caller, as far as a document cares.
 pub trait Principal: Send + Sync {
@@ -17,6 +17,11 @@ pub trait Principal: Send + Sync {
     fn new_folder(&self) -> Option<Folder>;
     /// How far its tool calls may make things grow.
     fn limits(&self) -> Limits;
+
+    /// How what it does is signed.
+    fn author(&self) -> Author {
+        Author { user: self.user().clone(), agent: self.agent().cloned() }
+    }
 }
 
 /// Limits on storage, in bytes. They refuse tool calls and uploads, and never typing.
@@ -49,6 +54,12 @@ pub enum Denied {
     MayNotView,
     #[error("You may not change this document; ask its owner for edit access.")]
     MayNotEdit,
+    #[error(
+        "You may only comment and suggest here; write prose with suggest: true, for a person to accept."
+    )]
+    MayOnlySuggest,
+    #[error("The suggestion has been decided already; list_suggestions shows how.")]
+    Decided,
     #[error("Only the document's owner, or an owner of the workspace, may do this.")]
     NotOwner,
     #[error("The workspace's storage quota is exceeded; delete something, or ask for more room.")]
@@ -71,7 +82,8 @@ impl Denied {
         match needed {
             _ if level >= needed => Ok(level),
             Level::Owner => Err(Self::NotOwner),
-            Level::Edit => Err(Self::MayNotEdit),
+            Level::Edit if level == Level::Suggest => Err(Self::MayOnlySuggest),
+            Level::Edit | Level::Suggest => Err(Self::MayNotEdit),
             Level::View | Level::None => Err(Self::MayNotView),
         }
     }
@@ -89,7 +101,8 @@ impl Coded for Denied {
             Self::Unknown(_) => Code::UnknownDoc,
             Self::Deleted(_) => Code::Deleted,
             Self::MayNotView => Code::ViewForbidden,
-            Self::MayNotEdit => Code::EditForbidden,
+            Self::Decided => Code::SuggestionDecided,
+            Self::MayNotEdit | Self::MayOnlySuggest => Code::EditForbidden,
             Self::NotOwner => Code::DeleteForbidden,
             Self::Unavailable | Self::Interrupted => Code::StoreUnavailable,
             Self::OverQuota => Code::StorageQuota,

@@ -10,7 +10,7 @@ use actix::{ArbiterHandle, WeakAddr};
 use cpu_time::ThreadTime;
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use remora_store::{Appended, Commit, Documents, Entry, Rejected};
+use remora_store::{Appended, Commit, Database, Entry, Rejected};
 use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -43,7 +43,7 @@ struct Waiting {
 pub struct Committer(Arc<(Mutex<Waiting>, Notify)>);
 
 impl Committer {
-    pub fn start(store: Arc<dyn Documents>, arbiter: &ArbiterHandle) -> Self {
+    pub fn start(store: Arc<Database>, arbiter: &ArbiterHandle) -> Self {
         let committer = Self::default();
         let own = committer.clone();
         // Made on the arbiter, whose own clock it reads.
@@ -106,7 +106,7 @@ impl Committer {
         }
     }
 
-    async fn run(self, store: Arc<dyn Documents>) {
+    async fn run(self, store: Arc<Database>) {
         let (mut pace, mut next_commit) = (Pace::new(), Instant::now());
         for number in 1.. {
             let Waiting { entries, submitters, thens, .. } = self.next_batch(next_commit).await;
@@ -114,7 +114,7 @@ impl Committer {
             next_commit = since + pace.now();
             if !entries.is_empty() {
                 let commit = Arc::new(Commit { number, entries });
-                let outcomes = append(&*store, &commit).await;
+                let outcomes = append(&store, &commit).await;
                 METRICS.commit_seconds.observe(since.elapsed().as_secs_f64());
                 METRICS.entries.inc_by(outcomes.len() as u64);
                 report(&submitters, &commit.entries, outcomes);
@@ -150,7 +150,7 @@ impl Pace {
     }
 }
 
-async fn append(store: &dyn Documents, commit: &Arc<Commit>) -> Vec<Appended> {
+async fn append(store: &Database, commit: &Arc<Commit>) -> Vec<Appended> {
     let mut pause = FIRST_RETRY;
     loop {
         match store.append(commit.clone()).await {

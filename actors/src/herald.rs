@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use foldhash::HashMap;
-use remora_store::{Address, Documents, Record};
+use remora_store::{Address, Database, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::Denied;
@@ -46,7 +46,7 @@ pub trait Audience: Send + Sync {
 
 pub struct Herald {
     workspace: Arc<str>,
-    store: Arc<dyn Documents>,
+    store: Arc<Database>,
     audience: Vec<Weak<dyn Audience>>,
     waiting: HashMap<Arc<str>, Event>,
 }
@@ -57,7 +57,7 @@ pub fn channel(workspace: &Arc<str>) -> Address {
 }
 
 impl Herald {
-    pub fn new(workspace: Arc<str>, store: Arc<dyn Documents>) -> Self {
+    pub fn new(workspace: Arc<str>, store: Arc<Database>) -> Self {
         Self { workspace, store, audience: Vec::new(), waiting: HashMap::default() }
     }
 

@@ -10,7 +10,7 @@ use actix::prelude::*;
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 use remora_protocol::Refusal;
-use remora_store::{Address, DocumentKey, Documents, Millis, Record, now};
+use remora_store::{Address, Database, DocumentKey, Millis, Record, now};
 
 use crate::actor::{DocumentActor, Drain, Measure, Polled, Reshared, Shutdown, Sweep, fold};
 use crate::bus::{Bus, Notice};
@@ -44,7 +44,7 @@ pub struct Settings {
 pub struct Registry(Arc<Shared>);
 
 pub struct Shared {
-    pub store: Arc<dyn Documents>,
+    pub store: Arc<Database>,
     pub committer: Committer,
     pub bus: Option<Arc<Bus>>,
     residents: DashMap<Address, Document, RandomState>,
@@ -68,7 +68,7 @@ pub struct Usage {
 impl Registry {
     /// Starts the arbiters and the group commit, and the bus if there is a Redis.
     pub fn start(
-        store: Arc<dyn Documents>,
+        store: Arc<Database>,
         redis_url: Option<&str>,
         settings: Settings,
     ) -> std::io::Result<Self> {
@@ -188,6 +188,14 @@ impl Registry {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     }
+
+    /// Ends its threads, after a shutdown.
+    pub fn stop(&self) {
+        self.0
+            .arbiters
+            .iter()
+            .for_each(|arbiter| _ = arbiter.spawn_fn(|| System::current().stop()));
+    }
 }
 
 impl Shared {
@@ -276,7 +284,7 @@ async fn follow_sharing(shared: Weak<Shared>) {
     }
 }
 
-async fn prune(store: Arc<dyn Documents>, history: Duration) {
+async fn prune(store: Arc<Database>, history: Duration) {
     loop {
         _ = store
             .prune(now() - history.as_millis() as Millis, fold)

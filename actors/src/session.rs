@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use remora_document::Edit;
+use remora_document::history::Proposal;
 use remora_document::prose::schema::MAX_DEPTH;
 use remora_document::prose::{Basis, Belief, Block, Page, ProseError, Rewritten};
 use remora_protocol::Refusal;
-use remora_store::{BaseSource, Millis, Sharing};
+use remora_store::{Amendment, BaseSource, Millis, Sharing};
 
 use crate::bases::{Histories, Seen};
 
@@ -41,6 +42,8 @@ pub struct Notes {
     pub expected: Vec<String>,
     /// Whether the run is only to learn the document's size.
     pub is_measurement: bool,
+    /// What is to be stored together with the write.
+    pub amendment: Option<Amendment>,
 }
 
 impl Session<'_, '_, '_> {
@@ -94,6 +97,25 @@ impl Session<'_, '_, '_> {
         let written =
             Rewritten::of_edit(&self.edit.prose(page_id), new, self.basis(page_id).as_ref());
         self.write_prose(page_id, written)
+    }
+
+    /// Runs a job that writes prose, and returns what it would have changed.
+    pub fn propose(&mut self, job: &Job) -> Result<(serde_json::Value, Proposal), Refusal> {
+        self.edit.begin_proposal();
+        let answer = job(self);
+        let proposal = self.edit.end_proposal();
+        if self.edit.has_changes() {
+            return Err(Refusal::invalid("only changes to prose can be suggested."));
+        }
+        let answer = answer?;
+        // The pages are still what the caller knew them as.
+        self.notes.seen.clear();
+        Ok((answer, proposal))
+    }
+
+    /// Makes the write depend on this amendment, and stores the two together.
+    pub fn amend(&mut self, amendment: Amendment) {
+        self.notes.amendment = Some(amendment);
     }
 
     /// Later steps of the same call go by it too.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use dashmap::{DashMap, DashSet};
 use parking_lot::RwLock;
 use remora_actors::Throttle;
-use remora_store::{Database, Role, StoreError};
+use remora_store::{Database, Role, Scope, StoreError};
 use tokio::sync::Mutex;
 
 use crate::issue::{Fingerprint, fingerprint};
@@ -30,7 +30,8 @@ pub struct Authority {
     pub(crate) throttle: Throttle,
     pub(crate) slots: Slots,
     pub(crate) jwks: Option<Jwks>,
-    pub(crate) static_token: Option<(Fingerprint, Arc<Caller>)>,
+    /// The static token, and that of commands on this machine.
+    pub(crate) own_tokens: Vec<(Fingerprint, Arc<Caller>)>,
     pub(crate) remembered: DashMap<Fingerprint, Arc<Caller>>,
     pub(crate) revoked: DashSet<String>,
     without_agents: RwLock<HashSet<String>>,
@@ -42,10 +43,17 @@ impl Authority {
     /// One that can issue and revoke. It must [watch](Self::watch) before it checks tokens.
     pub fn new(settings: Settings, store: Arc<Database>, throttle: Throttle) -> Self {
         let service = settings.caller("service:mcp", settings.tenancy.home(), Role::Owner);
-        let service = Arc::new(Caller { agent: Some("MCP integration".into()), ..service });
+        let own = [
+            (&settings.static_token, "MCP integration", Scope::Write),
+            (&settings.command_token, "Command line", Scope::Admin),
+        ];
+        let own = own.into_iter().filter_map(|(token, name, scope)| {
+            let caller = Caller { agent: Some(name.into()), scope, ..service.clone() };
+            Some((fingerprint(token.as_ref()?), Arc::new(caller)))
+        });
         Self {
             jwks: settings.outside.as_ref().map(|issuer| Jwks::new(issuer.jwks_url.clone())),
-            static_token: settings.static_token.as_ref().map(|token| (fingerprint(token), service)),
+            own_tokens: own.collect(),
             slots: Slots::default(),
             remembered: DashMap::new(),
             revoked: DashSet::new(),

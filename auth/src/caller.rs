@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use remora_actors::{Limits, Principal};
-use remora_store::{Folder, Level, Millis, Role, Sharing, TokenKind};
+use remora_store::{Folder, Level, Millis, Role, Scope, Sharing, TokenKind};
 
 use crate::Settings;
 
@@ -21,7 +21,7 @@ pub struct Caller {
     pub(crate) agent: Option<Arc<str>>,
     pub(crate) token_id: String,
     pub(crate) expires_at: Millis,
-    pub(crate) is_read_only: bool,
+    pub(crate) scope: Scope,
     /// If there are any, it writes only beneath them.
     pub(crate) folders: Vec<Folder>,
     pub(crate) are_documents_private: bool,
@@ -40,7 +40,7 @@ impl Settings {
             kind: None,
             token_id: String::new(),
             expires_at: Millis::MAX,
-            is_read_only: false,
+            scope: Scope::Write,
             folders: Vec::new(),
             are_documents_private: self.are_documents_private,
             limits: self.limits,
@@ -52,13 +52,31 @@ impl Settings {
 impl Caller {
     /// Whether it may write anywhere at all.
     pub fn may_write(&self) -> bool {
-        self.role != Role::Viewer && !self.is_read_only
+        self.has_scope(Scope::Write)
+    }
+
+    /// Whether its role and its token let it go this far.
+    pub fn has_scope(&self, scope: Scope) -> bool {
+        scope == Scope::Read || (self.role != Role::Viewer && self.scope >= scope)
     }
 
     /// Whether it may write in this folder.
     pub fn may_write_in(&self, folder: &Folder) -> bool {
-        self.may_write()
-            && (self.folders.is_empty() || self.folders.iter().any(|own| folder.is_within(own)))
+        self.may_write() && self.covers(folder)
+    }
+
+    fn covers(&self, folder: &Folder) -> bool {
+        self.folders.is_empty() || self.folders.iter().any(|own| folder.is_within(own))
+    }
+
+    /// Whether it may manage the workspace's members and tokens.
+    pub fn is_admin(&self) -> bool {
+        self.role == Role::Owner && self.scope == Scope::Admin && self.folders.is_empty()
+    }
+
+    /// Its user, unless it may read every document.
+    pub fn reader(&self) -> Option<Arc<str>> {
+        (self.role != Role::Owner && self.are_documents_private).then(|| self.user.clone())
     }
 
     /// The same caller at an editor, where its calls are a person's.
@@ -90,7 +108,13 @@ impl Principal for Caller {
         };
         let shares = sharing.shares.iter().filter(|share| *share.user == *self.user);
         let level = shares.map(|share| share.level).fold(by_default, Level::max);
-        if self.may_write_in(&sharing.folder) { level } else { level.min(Level::View) }
+        match self.scope {
+            _ if !self.has_scope(Scope::Suggest) || !self.covers(&sharing.folder) => {
+                level.min(Level::View)
+            }
+            Scope::Suggest => level.min(Level::Suggest),
+            _ => level,
+        }
     }
 
     fn new_folder(&self) -> Option<Folder> {

@@ -84,7 +84,7 @@ impl Authority {
 
     fn is_only_an_agent(&self, caller: &Arc<Caller>) -> bool {
         caller.kind == Some(TokenKind::App)
-            || self.static_token.as_ref().is_some_and(|(_, service)| Arc::ptr_eq(service, caller))
+            || self.own_tokens.iter().any(|(_, own)| Arc::ptr_eq(own, caller))
     }
 
     fn as_agent(&self, caller: Arc<Caller>) -> Result<Arc<Caller>, AuthError> {
@@ -93,7 +93,7 @@ impl Authority {
 
     pub(crate) async fn anyone(&self, token: &str) -> Result<Arc<Caller>, AuthError> {
         let fingerprint = fingerprint(token);
-        let service = self.static_token.as_ref().filter(|(known, _)| *known == fingerprint);
+        let service = self.own_tokens.iter().find(|(known, _)| *known == fingerprint);
         let known = service.map(|(_, service)| service.clone());
         let caller = match known.or_else(|| self.remembered.get(&fingerprint).map(|it| it.clone()))
         {
@@ -149,7 +149,7 @@ impl Authority {
         Ok(Caller {
             agent: Some(record.app.as_ref().unwrap_or(&record.name).as_str().into()),
             kind: Some(record.kind),
-            is_read_only: record.is_read_only,
+            scope: record.scope,
             folders: record.folders,
             token_id: record.id,
             expires_at: record.expires_at,

@@ -1,7 +1,7 @@
 //! The relay's own tokens, so that it needs no outside issuer.
 
 use jwt_simple::prelude::{Claims, Duration, JWTClaims, UnixTimeStamp};
-use remora_store::{DAY, Folder, Millis, Role, TokenKind, TokenRecord, now};
+use remora_store::{DAY, Folder, Millis, Role, Scope, TokenKind, TokenRecord, now};
 use sha2::{Digest, Sha256};
 
 use crate::jwt::{LONGEST_LIFE_DAYS, RelayClaims, WorkspaceClaim};
@@ -41,8 +41,8 @@ pub struct Grant {
     pub workspace: String,
     /// Its role there. A token that rests on a membership has the member's.
     pub role: Role,
-    /// Whether it only reads.
-    pub is_read_only: bool,
+    /// How far it goes.
+    pub scope: Scope,
     /// If there are any, it writes only beneath them.
     pub folders: Vec<Folder>,
     /// The name of the app that gets it.
@@ -58,7 +58,7 @@ impl Grant {
             name,
             workspace,
             role: Role::Viewer,
-            is_read_only: false,
+            scope: Scope::Admin,
             folders: Vec::new(),
             app: None,
         }
@@ -93,9 +93,12 @@ impl Authority {
         grant: Grant,
         expires_at: Millis,
     ) -> Result<TokenRecord, AccountError> {
-        let Grant { kind, name, workspace, role, is_read_only, folders, app } = grant;
-        if name.trim().is_empty() || name.contains(char::is_control) {
+        let Grant { kind, name, workspace, role, scope, folders, app } = grant;
+        if name.trim().is_empty() || name.len() > 254 || name.contains(char::is_control) {
             return Err(AccountError::TokenName);
+        }
+        if scope == Scope::Read && !folders.is_empty() {
+            return Err(AccountError::FoldersOfReader);
         }
         self.check_workspace(&workspace)?;
         let created_at = now();
@@ -106,7 +109,7 @@ impl Authority {
             name,
             workspace,
             role,
-            is_read_only,
+            scope,
             folders,
             app,
             created_at,
@@ -125,7 +128,7 @@ impl Authority {
         let workspace = WorkspaceClaim {
             id: record.workspace.clone(),
             // An editor goes by this to tell whether it may write.
-            role: if record.is_read_only { Role::Viewer } else { record.role },
+            role: if record.scope < Scope::Write { Role::Viewer } else { record.role },
             region: self.settings.region.clone(),
             quota_bytes: None,
             max_doc_bytes: None,

@@ -17,6 +17,8 @@ pub struct Settings {
     pub resource: Url,
     /// The token that opens a local `/mcp`.
     pub static_token: Option<String>,
+    /// The secret of commands that can read the data directory.
+    pub command_token: Option<String>,
     /// An issuer besides the relay itself.
     pub outside: Option<OutsideIssuer>,
     /// Where people can sign in without a password of ours.

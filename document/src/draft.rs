@@ -4,15 +4,16 @@
 //! thrown away, and with it the client id that the change was made under.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use remora_protocol::guard::Update;
-use serde::Serialize;
 use yrs::{BranchID, TransactionMut};
 
 use crate::footprint::MapFootprints;
+use crate::history::Proposal;
 use crate::prose::ydoc::{Carets, PageCache};
-use crate::prose::{Block, Page, changed_runs, equal_ends};
+use crate::prose::{Block, Node, Page, changed_runs, equal_ends};
 use crate::references::Formatter;
 use crate::{ApplyError, Replica};
 
@@ -39,76 +40,41 @@ pub struct Edit<'a, 'doc> {
     pub txn: &'a mut TransactionMut<'doc>,
     pub(crate) caches: &'a mut Caches,
     carets: Carets,
-    changes: Vec<Change>,
+    traces: Traces,
+    /// While prose is only proposed, the pages as they would be.
+    proposed: Option<BTreeMap<String, Page>>,
 }
 
 /// What an edit did, if anything.
 pub struct Edited {
     /// The Yjs update.
     pub update: Vec<u8>,
-    /// The same in terms of content, which Yjs forgets once it is deleted.
-    pub changes: Vec<Change>,
+    /// The same in terms of content.
+    pub traces: Traces,
 }
 
-/// A piece of content before and after an edit. Stored in the log as JSON.
-#[derive(Debug, Serialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
-pub enum Change {
-    /// A run of top-level blocks.
-    Prose {
-        /// The page's id.
-        page: String,
-        /// Where the run starts once the earlier runs have been changed.
-        index: usize,
-        /// The blocks that were there.
-        before: Vec<Block>,
-        /// The blocks that are there now.
-        after: Vec<Block>,
-    },
-    /// An entry of a root map. Null stands for no entry.
-    Entry {
-        /// The map's name.
-        root: String,
-        /// The entry's key.
-        key: String,
-        /// The value that was there.
-        before: serde_json::Value,
-        /// The value that is there now.
-        after: serde_json::Value,
-    },
-    /// The ids in a root array.
-    Order {
-        /// The array's name.
-        root: String,
-        /// The order that they had.
-        before: Vec<String>,
-        /// The order that they have now.
-        after: Vec<String>,
-    },
+/// Where an edit has been.
+#[derive(Default)]
+pub struct Traces {
+    /// The ids of the prose pages that it changed.
+    pub pages: Vec<String>,
+    /// The ids of the blocks and shapes that it added or changed.
+    pub ids: Vec<String>,
 }
 
-impl Change {
-    /// The ids of the blocks or shapes that it has added or changed.
-    pub fn ids(&self) -> Vec<&str> {
-        match self {
-            Self::Prose { before, after, .. } => {
-                let (mut old, mut ids) = (foldhash::HashSet::default(), Vec::new());
-                before
-                    .iter()
-                    .for_each(|block| block.visit(&mut |node| _ = old.insert(node.hash())));
-                after.iter().for_each(|block| {
-                    block.visit(&mut |node| {
-                        ids.extend(node.id().filter(|_| !old.contains(&node.hash())))
-                    })
-                });
-                ids
-            }
-            Self::Entry { root, key, after, .. }
-                if root.starts_with("shapes:") && !after.is_null() =>
-            {
-                vec![key]
-            }
-            _ => Vec::new(),
+impl Traces {
+    fn note(&mut self, page_id: &str, old: &[Block], new: &[Block]) {
+        let runs = changed_runs(old, new);
+        self.pages.extend((!runs.is_empty()).then(|| page_id.to_owned()));
+        for (before, after) in runs {
+            let mut known = foldhash::HashSet::default();
+            old[before]
+                .iter()
+                .for_each(|block| block.visit(&mut |node| _ = known.insert(node.hash())));
+            let mut note = |node: &Node| {
+                self.ids.extend(node.id().filter(|_| !known.contains(&node.hash())).map(Into::into))
+            };
+            new[after].iter().for_each(|block| block.visit(&mut note));
         }
     }
 }
@@ -136,12 +102,12 @@ impl Draft {
     /// Runs `work` in one transaction.
     pub fn edit<T>(&mut self, work: impl FnOnce(&mut Edit<'_, '_>) -> T) -> (T, Option<Edited>) {
         self.replica.change(|txn| {
-            let (carets, changes) = Default::default();
-            let mut edit = Edit { txn, caches: &mut self.caches, carets, changes };
+            let (carets, traces, proposed) = Default::default();
+            let mut edit = Edit { txn, caches: &mut self.caches, carets, traces, proposed };
             let result = work(&mut edit);
-            let Edit { txn, changes, .. } = edit;
+            let Edit { txn, traces, .. } = edit;
             let edited =
-                txn.has_changes().then(|| Edited { update: txn.encode_update_v1(), changes });
+                txn.has_changes().then(|| Edited { update: txn.encode_update_v1(), traces });
             (result, edited)
         })
     }
@@ -153,6 +119,11 @@ impl Edit<'_, '_> {
         self.carets = states.into();
     }
 
+    /// The whole document as one update.
+    pub fn state(&self) -> Vec<u8> {
+        yrs::ReadTxn::encode_state_as_update_v1(self.txn, &Default::default())
+    }
+
     /// Whether it has changed anything so far.
     pub fn has_changes(&self) -> bool {
         self.txn.has_changes()
@@ -160,7 +131,22 @@ impl Edit<'_, '_> {
 
     /// A prose page as it is now. Costs what changed since it was last read.
     pub fn prose(&mut self, page_id: &str) -> Page {
-        self.caches.pages.read(self.txn, page_id)
+        let proposed = self.proposed.as_ref().and_then(|pages| pages.get(page_id)).cloned();
+        proposed.unwrap_or_else(|| self.caches.pages.read(self.txn, page_id))
+    }
+
+    /// From here on, prose that is set is only proposed.
+    pub fn begin_proposal(&mut self) {
+        self.proposed = Some(BTreeMap::new());
+    }
+
+    /// What has been proposed since. Pages are again as they were.
+    pub fn end_proposal(&mut self) -> Proposal {
+        let proposed = self.proposed.take().unwrap_or_default();
+        let current = Vec::from_iter(proposed.keys().map(|id| self.prose(id)));
+        Proposal::of(
+            proposed.iter().zip(&current).map(|((id, new), old)| (id.clone(), [&**old, new])),
+        )
     }
 
     /// Makes a prose page equal to `new`, with the smallest change that can be found.
@@ -172,15 +158,12 @@ impl Edit<'_, '_> {
             Cow::Owned(labelled) => &[&new[..head], &labelled, &new[end..]].concat(),
             Cow::Borrowed(_) => new,
         };
-        self.changes.extend(changed_runs(&old, new).into_iter().map(|(before, after)| {
-            Change::Prose {
-                page: page_id.to_owned(),
-                index: after.start,
-                before: old[before].to_vec(),
-                after: new[after].to_vec(),
-            }
-        }));
-        self.caches.pages.write(self.txn, page_id, new, &self.carets);
+        if let Some(proposed) = &mut self.proposed {
+            proposed.insert(page_id.to_owned(), new.to_vec().into());
+        } else {
+            self.traces.note(page_id, &old, new);
+            self.caches.pages.write(self.txn, page_id, new, &self.carets);
+        }
         self.prose(page_id)
     }
 
@@ -202,10 +185,8 @@ impl Edit<'_, '_> {
             map.insert(self.txn, key, stored);
         }
         self.caches.maps.note_change(root, &before, &after);
-        self.record(Change::Entry { root: root.into(), key: key.into(), before, after });
-    }
-
-    pub(crate) fn record(&mut self, change: Change) {
-        self.changes.push(change);
+        self.traces
+            .ids
+            .extend((root.starts_with("shapes:") && !after.is_null()).then(|| key.to_owned()));
     }
 }

@@ -10,7 +10,7 @@ use crate::ordered::Ordered;
 pub(crate) const FIELDS: Ordered<'_> = Ordered { entries: "fields", order: "fieldOrder" };
 
 /// One field.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Field {
     /// Unique in the document.
     pub name: String,

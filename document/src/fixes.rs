@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// What was done about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     /// A key is not one that we know.
@@ -35,7 +35,7 @@ pub enum Action {
 }
 
 /// One kind of adjustment.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Fix {
     /// What was done.
@@ -84,7 +84,7 @@ impl Fix {
 }
 
 /// A write's fixes, with repeats counted and not listed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Fixes(Vec<Fix>);
 
 impl Fixes {

@@ -27,6 +27,11 @@ pub fn block() -> String {
     format!("blk-{}", nanoid::nanoid!(10))
 }
 
+/// A new id for a comment, a suggestion or a version.
+pub fn annotation(kind: &str) -> String {
+    format!("{kind}-{}", nanoid::nanoid!(10))
+}
+
 /// Whether `id` is 1 to `max_bytes` long and safe as a segment of a path.
 pub fn is_path_safe(id: &str, max_bytes: usize) -> bool {
     (1..=max_bytes).contains(&id.len())

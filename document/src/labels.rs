@@ -18,7 +18,7 @@ const CITING: [Kind; 2] = [Kind::CitationInline, Kind::Bibliography];
 pub(crate) const LABELLED: [Kind; 3] = [Kind::FieldRef, CITING[0], CITING[1]];
 
 /// Editors work these fields out themselves.
-const COMPUTED_FIELDS: [&str; 2] = ["today", "now"];
+pub(crate) const COMPUTED_FIELDS: [&str; 2] = ["today", "now"];
 
 impl Edit<'_, '_> {
     /// `blocks`, with every label up to date.

@@ -24,6 +24,22 @@ pub fn set_title(edit: &mut Edit<'_, '_>, title: &str, now: i64) {
     }
 }
 
+/// The document's tags.
+pub fn tags(txn: &impl ReadTxn) -> Vec<String> {
+    get(txn, "tags")
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .map(Into::into)
+        .collect()
+}
+
+/// Replaces them.
+pub fn set_tags(edit: &mut Edit<'_, '_>, tags: &[&str]) {
+    edit.set_entry(ROOT, "tags", Some(tags).filter(|tags| !tags.is_empty()).into());
+}
+
 /// Gives a new document whatever it lacks of a title, times, a canvas page and a prose page.
 pub fn furnish(edit: &mut Edit<'_, '_>, title: &str, prose_page_id: &str, now: i64) {
     for (key, value) in

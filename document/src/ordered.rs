@@ -8,7 +8,7 @@ use remora_protocol::Refusal;
 use serde_json::Value;
 use yrs::{Array, Map, ReadTxn, WriteTxn};
 
-use crate::{Change, Edit, json};
+use crate::{Edit, json};
 
 /// The names of the two roots.
 #[derive(Clone, Copy)]
@@ -91,11 +91,6 @@ impl Ordered<'_> {
             let order = edit.txn.get_or_insert_array(self.order);
             order.remove_range(edit.txn, 0, order.len(edit.txn));
             order.insert_range(edit.txn, 0, new.iter().map(String::as_str));
-            edit.record(Change::Order {
-                root: self.order.into(),
-                before: current.into(),
-                after: new.into(),
-            });
         }
     }
 

@@ -15,7 +15,7 @@ use crate::ordered::Ordered;
 const IMPLIED_PROSE_PAGE: &str = "rt-page-1";
 
 /// The two kinds of page.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Surface {
     /// Shapes and connectors.
@@ -25,7 +25,7 @@ pub enum Surface {
 }
 
 /// A page's entry.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct PageEntry {
     /// Opaque.
     pub id: String,

@@ -3,10 +3,15 @@
 import assert from 'node:assert/strict';
 
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 
 /** HTML without the block ids that the relay made up. */
 export const withoutIds = (html) => html.replaceAll(/ id="blk-[\w-]{10}"/g, '');
+
+const ALIASES = { search_sources: 'search', fetch_source: 'fetch' };
+export const toolName = (operation) => ALIASES[operation] ?? `docushark_${operation}`;
+export const operationOf = ({ name }) => Object.keys(ALIASES).find((it) => ALIASES[it] === name) ?? name.replace('docushark_', '');
 
 export class Agent extends Client {
   static async connect(url, token) {
@@ -16,8 +21,15 @@ export class Agent extends Client {
     return agent;
   }
 
+  /** One that starts `relay mcp` for itself. */
+  static async start(command, args, options) {
+    const agent = new Agent({ name: 'test', version: '1' });
+    await agent.connect(new StdioClientTransport({ command, args: ['mcp', ...args], ...options }));
+    return agent;
+  }
+
   attempt(tool, args = {}) {
-    return this.callTool({ name: `docushark_${tool}`, arguments: args });
+    return this.callTool({ name: toolName(tool), arguments: args });
   }
 
   /** The result of a call that must succeed. */

@@ -2,9 +2,13 @@
 
 /** `value`, with each `$a.0.b` replaced by that part of the latest result that has it. */
 export function fill(value, results) {
-  const lookUp = (path) => results.map((result) => path.split('.').reduce((it, key) => it?.[key], result)).findLast(Boolean);
+  const lookUp = (path) => [{ documentId: results[0]?.id }, ...results].map((result) => path.split('.').reduce((it, key) => it?.[key], result)).findLast(Boolean);
   return JSON.parse(JSON.stringify(value), (_, it) => (/^\$[\w.]+$/.test(it) && typeof it === 'string' ? lookUp(it.slice(1)) : it));
 }
+
+/** A result as JSON, without the parts that differ from run to run. */
+export const comparable = (result) =>
+  JSON.stringify(result).replaceAll(/\b(doc|page|blk|shape|diagram|thread|reply|suggestion|version|tok)-[\w-]{10,12}|\br[\da-f]{16}|\d{13,}|:\d+(?=\/(d|p|s|join)\b)|(remora_|invitation=|\/s\/)[\w-]+/g, '*');
 
 const onPage = { pageId: '$prosePageId' };
 export const calls = [
@@ -59,6 +63,26 @@ export const calls = [
   ['get_document'],
   ['list_documents'],
   ['get_storage'],
+  ['set_tags', { tags: ['plan'] }],
+  ['query_documents', { query: 'tag: plan\nshow: Who' }],
+  ['search', { query: 'beta' }],
+  ['search_sources', { query: 'beta' }],
+  ['fetch_source', { id: '$documentId' }],
+  ['check_links'],
+  ['add_comment', { quote: 'Beta', text: 'Why?' }],
+  ['reply_to_comment', { threadId: '$threadId', text: 'Because.' }],
+  ['list_comments'],
+  ['resolve_comment', { threadId: '$threadId' }],
+  ['edit_text', { edits: [{ find: 'Beta', replace: 'Never' }], suggest: true }],
+  ['list_suggestions'],
+  ['reject_suggestion', { suggestionId: '$suggestionId' }],
+  ['save_version', { name: 'Draft' }],
+  ['edit_text', { edits: [{ find: 'Beta', replace: 'Omega' }] }],
+  ['list_history', { limit: 3 }],
+  ['get_diff', { from: 'Draft' }],
+  ['revert', { entry: '$entries.0.id' }],
+  ['delete_version', { version: 'Draft' }],
+  ['get_changes'],
   ['move_document', { folder: 'team/moved' }],
   ['share_document', { user: 'mira', permission: 'view' }],
   ['transfer_document', { user: 'mira' }],

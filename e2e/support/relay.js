@@ -138,6 +138,11 @@ export class Relay {
     return agent;
   }
 
+  /** Posts an operation to the HTTP API. */
+  operate(name, args, token = this.staticToken, headers = {}) {
+    return fetch(`${this.url}/api/ops/${name}`, { method: 'POST', headers: { authorization: `Bearer ${token}`, ...headers }, body: JSON.stringify(args ?? {}) });
+  }
+
   /** Posts to /mcp with no client in between. */
   post(body, { token = this.staticToken, headers, query = '' } = {}) {
     return fetch(this.mcpUrl + query, {

@@ -34,6 +34,7 @@ struct Step {
 impl DocumentOperation for Batch {
     const INFO: Info =
         Info::new("batch", "Make several writes as one", Group::Documents, Effect::Destroys)
+            .suggestible()
             .open_world();
     type Output = Value;
 

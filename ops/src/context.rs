@@ -8,13 +8,13 @@ use remora_actors::{
 };
 use remora_auth::{Authority, Caller};
 use remora_outbound::Client;
-use remora_protocol::Refusal;
-use remora_store::{Address, Blobs, Documents, Level, Receipt, ReceiptKey, Record};
+use remora_protocol::{Code, Refusal};
+use remora_store::{Address, Blobs, Database, Level, Receipt, ReceiptKey, Record};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::Info;
+use crate::{Group, Indexer, Info};
 
 /// What all calls share.
 pub struct Services {
@@ -23,7 +23,9 @@ pub struct Services {
     /// Users, and the limits of connected apps.
     pub authority: Arc<Authority>,
     /// The catalogue.
-    pub store: Arc<dyn Documents>,
+    pub store: Arc<Database>,
+    /// What keeps search and the feed up to date.
+    pub indexer: Indexer,
     /// Each workspace's buckets.
     pub rates: Rates,
     /// Files.
@@ -65,7 +67,11 @@ impl Context {
 
     /// Whether its caller could ever run this operation.
     pub fn may_run(&self, info: Info) -> bool {
-        info.is_read() || self.caller.may_write()
+        if info.group == Group::Admin {
+            self.caller.is_admin()
+        } else {
+            self.caller.has_scope(info.scope)
+        }
     }
 
     /// That of a document in the caller's workspace.
@@ -75,9 +81,21 @@ impl Context {
 
     /// Where a person opens a document.
     pub(crate) fn url(&self, id: &str) -> String {
+        self.document_url(id).into()
+    }
+
+    /// The same for a block or a shape.
+    pub(crate) fn url_within(&self, id: &str, page_id: &str, part: Option<&str>) -> String {
+        let mut url = self.document_url(id);
+        url.query_pairs_mut().append_pair("page", page_id);
+        url.set_fragment(part);
+        url.into()
+    }
+
+    fn document_url(&self, id: &str) -> Url {
         let mut url = self.services.authority.settings.origin.clone();
         url.path_segments_mut().into_iter().for_each(|mut path| _ = path.extend(["d", id]));
-        url.into()
+        url
     }
 
     /// The caller, unless it is an agent.
@@ -105,11 +123,26 @@ impl Context {
         }
     }
 
+    /// The same, if the caller has this level on it.
+    pub(crate) async fn permitted(&self, id: &str, needed: Level) -> Result<Record, Denied> {
+        let record = self.record(id).await?;
+        Denied::unless(self.caller.level(&record.sharing), needed).map(|_| record)
+    }
+
+    pub(crate) fn may_read(&self, record: &Record) -> bool {
+        self.caller.level(&record.sharing) >= Level::View
+    }
+
+    /// The receipt of a call that will give this answer.
+    pub(crate) fn receipt_for(&self, answer: impl serde::Serialize) -> Option<Receipt> {
+        self.receipt.clone().map(|receipt| receipt.answered(Ok::<_, Refusal>(answer)))
+    }
+
     /// The rows of the documents that the caller may read, the most recently changed first.
     pub(crate) async fn records(&self) -> Result<Vec<Record>, Denied> {
         let mut records =
             self.services.store.list(&self.caller.workspace).await.map_err(Denied::from_store)?;
-        records.retain(|record| self.caller.level(&record.sharing) >= Level::View);
+        records.retain(|record| self.may_read(record));
         Ok(records)
     }
 
@@ -133,18 +166,31 @@ impl Context {
     ) -> Result<Value, Refusal> {
         let (principal, receipt) = (self.caller.clone(), self.receipt.clone());
         let answer = self.open(id)?.call(Request { principal, need, name, job, receipt }).await?;
-        if need != Need::Existing(Level::View) {
+        if !matches!(need, Need::Existing(Level::View | Level::Suggest)) {
             self.announce(id, Happening::Updated);
         }
         Ok(answer)
     }
 
     /// Reads something from a document, for an operation that has more to do afterwards.
-    pub(crate) async fn read(
+    pub(crate) async fn read<T: Send + 'static>(
         &self,
         id: &str,
-        read: impl Fn(&mut Session<'_, '_, '_>) -> Result<Value, Refusal> + Send + Sync + 'static,
-    ) -> Result<Value, Refusal> {
-        self.run(id, Need::Existing(Level::View), "read", Box::new(read)).await
+        read: impl Fn(&mut Session<'_, '_, '_>) -> Result<T, Refusal> + Send + Sync + 'static,
+    ) -> Result<T, Refusal> {
+        let (sender, receiver) = std::sync::mpsc::channel();
+        let job: Job =
+            Box::new(move |session| read(session).map(|it| sender.send(it).is_ok().into()));
+        self.run(id, Need::Existing(Level::View), "read", job).await?;
+        Ok(receiver.try_recv().map_err(|_| Denied::Interrupted)?)
     }
+}
+
+/// Does long work off the threads that serve requests.
+pub async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|_| Refusal::new(Code::Internal, "The relay failed; tell its operator."))
 }

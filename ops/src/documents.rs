@@ -1,4 +1,4 @@
-//! Listing, creating, describing, renaming and deleting documents.
+//! Creating, describing, renaming, tagging and deleting documents.
 
 use remora_actors::{Job, Need, Session};
 use remora_document::canvas::Canvas;
@@ -7,24 +7,25 @@ use remora_document::pages::{PageEntry, Surface};
 use remora_document::prose::{Format, MAX_CONTENT_BYTES};
 use remora_document::{Fixes, ids, metadata};
 use remora_protocol::Refusal;
-use remora_store::{Folder, Level, Millis, Record, Sharing};
+use remora_store::{Level, Millis, Sharing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::contract::to_json;
+use crate::contract::{Json, to_json};
 use crate::pages::fill_new_page;
 use crate::sharing::{folder, not_writable};
 use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
 
 /// Where a document lives. Scripts written for DocuShark read this.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     Relay,
 }
 
 const LONGEST_NAME: usize = 1000;
+const MOST_TAGS: usize = 100;
+const LONGEST_TAG: usize = 100;
 
 /// A name without the blanks around it, unless nothing else is there.
 pub fn clean_name(name: Option<&str>) -> Result<Option<&str>, Refusal> {
@@ -38,51 +39,6 @@ pub fn clean_name(name: Option<&str>) -> Result<Option<&str>, Refusal> {
 
 pub fn required_name(name: &str) -> Result<&str, Refusal> {
     clean_name(Some(name))?.ok_or_else(|| Refusal::invalid("name: it must not be blank."))
-}
-
-/// List the documents that you may read, the most recently changed first.
-#[derive(Deserialize, JsonSchema)]
-pub struct ListDocuments {}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Listing {
-    documents: Vec<Listed>,
-    local_access_enabled: bool,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Listed {
-    id: String,
-    name: String,
-    folder: Folder,
-    page_count: u32,
-    canvas_page_count: u32,
-    prose_page_count: u32,
-    modified_at: Millis,
-    source: Source,
-}
-
-impl Operation for ListDocuments {
-    const INFO: Info =
-        Info::new("list_documents", "List documents", Group::Documents, Effect::Reads);
-    type Output = Listing;
-
-    async fn run(self, context: Context) -> Result<Listing, Refusal> {
-        let readable = context.records().await?.into_iter();
-        let listed = |Record { address, sharing, summary, modified_at, .. }| Listed {
-            id: address.id.to_string(),
-            name: summary.name,
-            folder: sharing.folder,
-            page_count: summary.canvas_pages + summary.prose_pages,
-            canvas_page_count: summary.canvas_pages,
-            prose_page_count: summary.prose_pages,
-            modified_at,
-            source: Source::Relay,
-        };
-        Ok(Listing { documents: readable.map(listed).collect(), local_access_enabled: false })
-    }
 }
 
 /// Create a document with one prose page and one canvas page. Returns its id and theirs, and the
@@ -100,9 +56,9 @@ pub struct CreateDocument {
     folder: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Created<'a> {
+pub struct Created<'a> {
     id: &'a str,
     name: &'a str,
     url: &'a str,
@@ -115,9 +71,9 @@ struct Created<'a> {
 impl Operation for CreateDocument {
     const INFO: Info =
         Info::new("create_document", "Create a document", Group::Documents, Effect::Writes);
-    type Output = Value;
+    type Output = Json<Created<'static>>;
 
-    async fn run(self, mut context: Context) -> Result<Value, Refusal> {
+    async fn run(self, mut context: Context) -> Result<Self::Output, Refusal> {
         if let Some(path) = &self.folder {
             let folder = folder("folder", path)?;
             context.caller =
@@ -141,11 +97,11 @@ impl Operation for CreateDocument {
                 fixes,
             })
         });
-        context.run(&id, Need::Creatable(Level::Edit), Self::INFO.name, job).await
+        context.run(&id, Need::Creatable(Level::Edit), Self::INFO.name, job).await.map(Json::new)
     }
 }
 
-/// Describe a document: its name, its prose and canvas pages with their ids, its fields, its folder,
+/// Describe a document: its name, its prose and canvas pages with their ids, its fields, tags and folder,
 /// who has access, and the `url` at which a person can open it.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetDocument {
@@ -153,7 +109,7 @@ pub struct GetDocument {
     url: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Described {
     id: String,
@@ -164,12 +120,13 @@ pub struct Described {
     pages: Vec<CanvasPage>,
     prose_pages: Vec<PageEntry>,
     fields: Vec<Field>,
+    tags: Vec<String>,
     #[serde(flatten)]
     sharing: Sharing,
     source: Source,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct CanvasPage {
     id: String,
@@ -203,6 +160,7 @@ impl DocumentOperation for GetDocument {
             pages: Surface::Canvas.pages(txn).into_iter().map(canvas_page).collect(),
             prose_pages: Surface::Prose.pages(txn),
             fields: fields::list(txn),
+            tags: metadata::tags(txn),
             sharing: session.sharing.clone(),
             source: Source::Relay,
         })
@@ -216,7 +174,7 @@ pub struct RenameDocument {
     name: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Renamed {
     id: String,
     name: String,
@@ -235,6 +193,43 @@ impl DocumentOperation for RenameDocument {
     }
 }
 
+/// Replace a document's tags, which say what sort of document it is, such as task or decision.
+#[derive(Deserialize, JsonSchema)]
+pub struct SetTags {
+    /// All of its tags from now on.
+    #[schemars(length(max = MOST_TAGS))]
+    tags: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tagged {
+    tags: Vec<String>,
+}
+
+impl DocumentOperation for SetTags {
+    const INFO: Info =
+        Info::new("set_tags", "Set tags", Group::Search, Effect::Destroys).idempotent();
+    type Output = Tagged;
+
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Tagged, Refusal> {
+        if self.tags.len() > MOST_TAGS
+            || self.tags.iter().any(|tag| tag.chars().count() > LONGEST_TAG)
+        {
+            return Err(Refusal::invalid(format!(
+                "tags: give at most {MOST_TAGS}, of {LONGEST_TAG} characters each."
+            )));
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        let tags = self
+            .tags
+            .iter()
+            .map(|tag| tag.trim())
+            .filter(|tag| !tag.is_empty() && seen.insert(tag.to_lowercase()));
+        metadata::set_tags(session.edit, &Vec::from_iter(tags));
+        Ok(Tagged { tags: metadata::tags(session.edit.txn) })
+    }
+}
+
 /// Delete a document for good, with all its pages and its history. Only an owner can.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -243,7 +238,7 @@ pub struct DeleteDocument {
     doc_id: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Deleted {
     pub deleted: String,
 }
@@ -256,9 +251,7 @@ impl Operation for DeleteDocument {
 
     async fn run(self, context: Context) -> Result<Deleted, Refusal> {
         let answer = Deleted { deleted: self.doc_id };
-        let receipt =
-            context.receipt.clone().map(|receipt| receipt.answered(Ok::<_, Refusal>(&answer)));
-        context.delete(&answer.deleted, receipt).await?;
+        context.delete(&answer.deleted, context.receipt_for(&answer)).await?;
         Ok(answer)
     }
 }

@@ -3,10 +3,12 @@
 use remora_actors::Denied;
 use remora_document::canvas::Rework;
 use remora_document::prose::schema;
-use remora_protocol::{Code, Refusal};
+use remora_protocol::Refusal;
+use remora_store::Level;
 use serde_json::{Value, json};
 
 use crate::Context;
+use crate::context::aside;
 
 /// The version of the prose schema that an editor must have.
 pub const SCHEMA_VERSION: u32 = schema::VERSION;
@@ -37,7 +39,12 @@ pub async fn rework(context: &Context, request: Value) -> Result<Value, Refusal>
     }
     let request: Rework =
         serde_json::from_value(request).map_err(|error| Refusal::invalid(format!("{error}.")))?;
-    let done = tokio::task::spawn_blocking(|| request.run()).await;
-    done.map_err(|_| Refusal::new(Code::Internal, "The shapes could not be laid out."))?
-        .map(Value::from)
+    aside(|| request.run()).await?.map(Value::from)
+}
+
+/// A number that changes with a document's comments and suggestions, and is cheap to ask for.
+pub async fn review_stamp(context: &Context, id: &str) -> Result<Value, Refusal> {
+    context.spend(false).await?;
+    let key = context.permitted(id, Level::View).await?.key;
+    Ok(json!({ "stamp": context.services.store.annotated_at(key).await? }))
 }

@@ -1,14 +1,15 @@
 //! `export_document`: a document for readers outside the relay.
 
+use remora_document::export::{self, Diagrams};
 use remora_document::pages::Surface;
 use remora_document::prose::Format;
-use remora_document::{Action, Fix, Fixes, blobs, export, metadata};
+use remora_document::{Action, Fix, Fixes, blobs, links, metadata};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use crate::{Context, Effect, Group, Info, Operation, files};
+use crate::context::aside;
+use crate::{Context, Effect, Group, Info, Operation, files, finding};
 
 const MOST_EMBEDDED: u64 = 32 << 20;
 
@@ -24,42 +25,75 @@ pub struct ExportDocument {
     page_id: Option<String>,
     /// Markdown unless you say otherwise.
     format: Option<Format>,
+    /// Give diagrams as Mermaid text, and not as pictures.
+    #[serde(default)]
+    mermaid: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Exported {
+    name: String,
+    format: Format,
+    content: String,
+    #[serde(skip_serializing_if = "Fixes::is_empty")]
+    fixes: Fixes,
 }
 
 impl Operation for ExportDocument {
     const INFO: Info =
         Info::new("export_document", "Export a document", Group::Documents, Effect::Reads);
-    type Output = Value;
+    type Output = Exported;
 
-    async fn run(self, context: Context) -> Result<Value, Refusal> {
-        let (format, page_id) = (self.format.unwrap_or(Format::Markdown), self.page_id);
-        let exporting = context.read(&self.doc_id, move |session| {
-            let [mut prose, mut canvases] =
-                [Surface::Prose, Surface::Canvas].map(|it| it.pages(session.edit.txn));
-            if let Some(id) = &page_id {
-                canvases.retain(|page| page.id == *id);
-                prose = Vec::from_iter(
-                    canvases
-                        .is_empty()
-                        .then(|| Surface::Prose.find(session.edit.txn, Some(id)))
-                        .transpose()?,
-                );
-            }
-            let mut result = json!({ "name": metadata::title(session.edit.txn), "format": format });
-            result["content"] = export::write(session.edit, &prose, &canvases, format)?.into();
-            Ok(result)
-        });
-        let mut result = exporting.await?;
-        if format == Format::Html {
-            let (html, fixes) =
-                embed_files(&context, result["content"].as_str().unwrap_or_default()).await?;
-            result["content"] = html.into();
-            if !fixes.is_empty() {
-                result["fixes"] = json!(fixes);
-            }
-        }
-        Ok(result)
+    async fn run(self, context: Context) -> Result<Exported, Refusal> {
+        let format = self.format.unwrap_or(Format::Markdown);
+        let diagrams = if self.mermaid { Diagrams::Mermaid } else { Diagrams::Drawn };
+        let (name, content) = text(&context, &self.doc_id, self.page_id, format, diagrams).await?;
+        let (content, fixes) = match format {
+            Format::Html => embed_files(&context, &content).await?,
+            Format::Markdown => (content, Fixes::default()),
+        };
+        Ok(Exported { name, format, content, fixes })
     }
+}
+
+/// A document's name, and one page or all as its reader would see them.
+pub async fn text(
+    context: &Context,
+    id: &str,
+    page_id: Option<String>,
+    format: Format,
+    diagrams: Diagrams,
+) -> Result<(String, String), Refusal> {
+    let reading = context.read(id, move |session| {
+        let [mut prose, mut canvases] =
+            [Surface::Prose, Surface::Canvas].map(|it| it.pages(session.edit.txn));
+        if let Some(id) = &page_id {
+            canvases.retain(|page| page.id == *id);
+            prose = Vec::from_iter(
+                canvases
+                    .is_empty()
+                    .then(|| Surface::Prose.find(session.edit.txn, Some(id)))
+                    .transpose()?,
+            );
+        }
+        Ok((
+            metadata::title(session.edit.txn),
+            export::blocks(session.edit, &prose, &canvases, diagrams)?,
+        ))
+    });
+    let (name, blocks) = reading.await?;
+    let (blocks, origin) = (
+        finding::results_of(context, blocks).await?,
+        context.services.authority.settings.origin.clone(),
+    );
+    aside(move || {
+        let absolute = |href: &str, _| {
+            Some(origin.join(href).ok().filter(|_| href.starts_with("/d/"))?.into())
+        };
+        let text = export::write(&name, &links::readdressed(&blocks, absolute), format);
+        (name, text)
+    })
+    .await
 }
 
 /// Puts files into the tags that name them. Text cannot look like a tag, since its `<` is escaped.

@@ -4,6 +4,7 @@
 //! and each interface is made from its [`Definition`]. To add one, implement [`DocumentOperation`]
 //! or [`Operation`], and list the type in [`CATALOGUE`].
 
+mod admin;
 mod batch;
 mod canvas;
 mod context;
@@ -14,36 +15,51 @@ pub mod editing;
 mod export;
 mod fields;
 mod files;
+mod finding;
+pub mod guidance;
+mod index;
 mod pages;
 mod prose;
-mod reference;
 mod references;
+mod replay;
+mod review;
 mod sharing;
 mod skills;
+mod time;
 
 use std::sync::LazyLock;
 
 use remora_protocol::{Code, Refusal};
+use remora_store::Scope;
 
 pub use context::{Context, Files, Services};
-pub use contract::{Definition, DocumentOperation, Effect, Group, Info, Operation};
+pub use contract::{
+    Definition, DocumentOperation, Effect, Group, IDEMPOTENCY_KEY, Info, Operation, TOOL_PREFIX,
+    directory, openapi, reference,
+};
 pub use files::{Transfer, inert_type, take_image};
-pub use reference::reference;
+pub use index::Indexer;
 pub use sharing::purge_shares;
 
 /// Every operation, the most useful first, because some clients keep only the first few.
 pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     vec![
-        Definition::of::<documents::ListDocuments>(),
+        Definition::of::<finding::ListDocuments>(),
         Definition::on_document::<documents::GetDocument>(),
         Definition::of::<documents::CreateDocument>(),
         Definition::of::<skills::GetSkills>(),
+        Definition::of::<finding::Search>(),
         Definition::on_document::<prose::GetOutline>(),
         Definition::on_document::<prose::GetProse>(),
         Definition::on_document::<prose::EditText>(),
         Definition::on_document::<prose::SetProse>(),
         Definition::on_document::<prose::InsertBlock>(),
         Definition::on_document::<prose::DeleteBlock>(),
+        Definition::of::<finding::GetChanges>(),
+        Definition::of::<review::ListComments>(),
+        Definition::of::<review::ReplyToComment>(),
+        Definition::of::<review::AddComment>(),
+        Definition::of::<review::ResolveComment>(),
         Definition::on_document::<canvas::GenerateDiagram>(),
         Definition::on_document::<canvas::RenderPage>(),
         Definition::on_document::<canvas::GetPage>(),
@@ -58,6 +74,10 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::on_document::<prose::GetTable>(),
         Definition::on_document::<prose::EditTable>(),
         Definition::on_document::<batch::Batch>(),
+        Definition::of::<review::ListHistory>(),
+        Definition::of::<review::GetDiff>(),
+        Definition::on_document::<review::Revert>(),
+        Definition::of::<finding::QueryDocuments>(),
         Definition::on_document::<pages::AddProsePage>(),
         Definition::on_document::<pages::AddCanvasPage>(),
         Definition::on_document::<canvas::AddShape>(),
@@ -88,20 +108,40 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::on_document::<references::DeleteReference>(),
         Definition::on_document::<references::SetCitationStyle>(),
         Definition::of::<files::GetStorage>(),
+        Definition::on_document::<documents::SetTags>(),
+        Definition::of::<finding::CheckLinks>(),
+        Definition::of::<review::SaveVersion>(),
+        Definition::of::<review::DeleteVersion>(),
+        Definition::of::<review::ListSuggestions>(),
+        Definition::of::<review::RejectSuggestion>(),
+        Definition::of::<review::AcceptSuggestion>(),
+        Definition::of::<finding::SearchSources>(),
+        Definition::of::<finding::FetchSource>(),
+        Definition::of::<admin::ListMembers>(),
+        Definition::of::<admin::InviteMember>(),
+        Definition::of::<admin::SetMemberRole>(),
+        Definition::of::<admin::RemoveMember>(),
+        Definition::of::<admin::ListTokens>(),
+        Definition::of::<admin::CreateToken>(),
+        Definition::of::<admin::RevokeToken>(),
     ]
 });
 
-/// What stands before an operation's name to make it a tool's.
-pub const TOOL_PREFIX: &str = "docushark_";
-
-/// What an agent is told when it connects.
-pub const INSTRUCTIONS: &str = include_str!("instructions.md");
-
 /// The operation called `name`.
 pub fn find(name: &str) -> Result<&'static Definition, Refusal> {
-    let message = || format!("The tool {name:?} was not found; tools/list has the names.");
-    CATALOGUE
-        .iter()
-        .find(|it| it.info.name == name)
-        .ok_or_else(|| Refusal::new(Code::UnknownTool, message()))
+    CATALOGUE.iter().find(|it| it.info.name == name).ok_or_else(|| unknown(name))
+}
+
+/// The operation that agents know by this name, which may lack its prefix.
+pub fn find_tool(name: &str) -> Result<&'static Definition, Refusal> {
+    let aliased = CATALOGUE.iter().find(|it| it.info.alias == Some(name));
+    let found = aliased.map_or_else(|| find(name.trim_start_matches(TOOL_PREFIX)), Ok)?;
+    Some(found).filter(|it| it.info.scope < Scope::Admin).ok_or_else(|| unknown(name))
+}
+
+fn unknown(name: &str) -> Refusal {
+    Refusal::new(
+        Code::UnknownTool,
+        format!("The tool {name:?} was not found; tools/list has the names."),
+    )
 }

@@ -25,7 +25,7 @@ pub struct AddProsePage {
     format: Option<Format>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Added {
     id: String,
     #[serde(skip_serializing_if = "Fixes::is_empty")]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use remora_actors::{Denied, Event, Happening, Principal};
 use remora_protocol::{Code, Refusal};
-use remora_store::{BadFolder, Folder, Level, Receipt, Record, Sharing};
+use remora_store::{Author, BadFolder, Folder, Level, News, Receipt, Record, Sharing};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -61,8 +61,19 @@ impl Documents {
         for _ in 0..MOST_TRIES {
             let mut records = self.find(context, needed).await?;
             let answer = change(&mut records)?;
-            let receipt = context.receipt.clone().map(|it| it.answered(Ok::<_, Refusal>(&answer)));
-            if store(&context.services, records, receipt, context.person()).await? {
+            let news = News::new(
+                if needed == Level::Owner { "shared" } else { "moved" },
+                context.caller.author(),
+            );
+            if store(
+                &context.services,
+                records,
+                news,
+                context.receipt_for(&answer),
+                context.person(),
+            )
+            .await?
+            {
                 return Ok(answer);
             }
         }
@@ -74,10 +85,11 @@ impl Documents {
 async fn store(
     services: &Services,
     records: Vec<Record>,
+    news: News,
     receipt: Option<Receipt>,
     person: Option<Arc<str>>,
 ) -> Result<bool, Denied> {
-    let stored = services.store.reshare(records.clone(), receipt).await;
+    let stored = services.store.reshare(records.clone(), news, receipt).await;
     let Some(version) = stored.map_err(Denied::from_store)? else { return Ok(false) };
     for mut record in records {
         (record.sharing.version, record.sharing.changes) = (version, record.sharing.changes + 1);
@@ -103,7 +115,8 @@ pub async fn purge_shares(
         records.retain(|record| record.sharing.shares.iter().any(|share| share.user == user));
         records.iter_mut().for_each(|record| record.sharing.grant(user, Level::None));
         let count = records.len();
-        if store(services, records, None, None).await? {
+        let news = News::new("shared", Author { user: user.into(), agent: None });
+        if store(services, records, news, None, None).await? {
             return Ok(count);
         }
     }

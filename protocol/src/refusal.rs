@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE", prefix = "ERR_")]
 #[expect(missing_docs, reason = "each code is explained in docs/errors.md")]
 pub enum Code {
+    AdminForbidden,
     AnchorAmbiguous,
     AnchorEmpty,
     AnchorNotFound,
@@ -24,6 +25,7 @@ pub enum Code {
     CellAttr,
     CellRange,
     ChangeLimit,
+    CommentNotFound,
     CursorStale,
     Deleted,
     DeleteForbidden,
@@ -34,6 +36,7 @@ pub enum Code {
     FileNotFound,
     FileTooLarge,
     FileTooLargeForInline,
+    HistoryNotFound,
     IdAmbiguous,
     IdAnchorMismatch,
     IdempotencyConflict,
@@ -66,6 +69,8 @@ pub enum Code {
     StaleWrite,
     StorageQuota,
     StoreUnavailable,
+    SuggestionDecided,
+    SuggestionNotFound,
     TableAmbiguous,
     TableHasMerges,
     TableIndex,
@@ -76,6 +81,7 @@ pub enum Code {
     TargetNotInTable,
     TextAmbiguous,
     TextNotFound,
+    TooMany,
     TooSlow,
     UnknownDoc,
     UnknownTool,
@@ -101,6 +107,7 @@ impl Code {
                     | StaleWrite
                     | IdempotencyConflict
                     | RateLimit
+                    | ChangeLimit
                     | FetchFailed
                     | Internal
             )
@@ -122,8 +129,20 @@ impl Code {
     pub fn http_status(self) -> u16 {
         match self {
             Self::NotAuthenticated => 401,
-            Self::ViewForbidden | Self::EditForbidden | Self::DeleteForbidden => 403,
-            Self::UnknownDoc | Self::FileNotFound | Self::UnknownTool => 404,
+            Self::ViewForbidden
+            | Self::EditForbidden
+            | Self::DeleteForbidden
+            | Self::AdminForbidden => 403,
+            Self::MergeConflict
+            | Self::StaleWrite
+            | Self::IdempotencyConflict
+            | Self::SuggestionDecided => 409,
+            Self::UnknownDoc
+            | Self::FileNotFound
+            | Self::UnknownTool
+            | Self::CommentNotFound
+            | Self::HistoryNotFound
+            | Self::SuggestionNotFound => 404,
             Self::RateLimit
             | Self::ChangeLimit
             | Self::EditorLimit

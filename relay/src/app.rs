@@ -18,6 +18,15 @@ pub struct App {
 }
 
 impl App {
+    pub async fn start(
+        settings: Settings,
+        access: remora_auth::Settings,
+    ) -> anyhow::Result<Arc<Self>> {
+        let services = crate::services::start(&settings, access).await?;
+        let (authority, (sockets, draining)) = (services.authority.clone(), Default::default());
+        Ok(Arc::new(Self { settings, authority, services, sockets, draining }))
+    }
+
     pub fn is_draining(&self) -> bool {
         self.draining.get().is_some()
     }
@@ -34,4 +43,11 @@ pub struct Listener {
     pub is_loopback: bool,
     pub serves_editors: bool,
     pub serves_agents: bool,
+}
+
+impl Listener {
+    /// One on loopback, with no pages.
+    pub fn for_agents(app: &Arc<App>) -> Self {
+        Self { app: app.clone(), is_loopback: true, serves_editors: false, serves_agents: true }
+    }
 }

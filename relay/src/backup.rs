@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use remora_store::{BlobRecords, Database, Objects};
+use remora_store::{Database, Objects};
 
 use crate::data_dir::DataDir;
 use crate::settings::Storage;
@@ -26,11 +26,11 @@ pub async fn backup(storage: &Storage, directory: &Path) -> Result<()> {
 pub async fn restore(storage: &Storage, directory: &Path) -> Result<()> {
     let source = DataDir::existing(directory)?;
     // A server at either end would go on without what is copied.
-    let _source_lock = source.lock()?;
+    let _source_lock = source.hold()?;
     let _target_lock = storage
         .database_url
         .is_none()
-        .then(|| DataDir::create(&storage.path)?.lock())
+        .then(|| DataDir::create(&storage.path)?.hold())
         .transpose()?;
     copy(
         (source.database().await?, source.objects()?),

@@ -1,14 +1,18 @@
 //! The command line.
 
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use remora_ops::Indexer;
 
-use crate::settings::{self, Flags, Settings};
+use crate::client::{Client, call, link, stdio};
+use crate::data_dir::DataDir;
+use crate::settings::{Flags, LogFormat, Settings, Storage};
 use crate::telemetry::Telemetry;
-use crate::{backup, import, serve, tokens, users};
+use crate::{backup, import, init, serve, tokens, users};
 
 /// A relay in which people and AI agents write the same documents at once.
 #[derive(Parser)]
@@ -29,7 +33,23 @@ enum Command {
         /// Replace the file if there is one.
         #[arg(long)]
         force: bool,
+        /// Write no settings, and tell this repository's agents of Remora, in AGENTS.md or CLAUDE.md.
+        #[arg(long, conflicts_with = "force")]
+        agents: bool,
     },
+    /// Run any operation, and print its result as JSON.
+    #[command(subcommand)]
+    Call(call::Call),
+    /// Name the server that commands in this directory call.
+    Link(link::Command),
+    /// Serve MCP on standard input and output.
+    Mcp {
+        /// List only these groups of tools, such as prose,search.
+        #[arg(long, value_name = "GROUPS")]
+        tools: Option<String>,
+    },
+    /// Build the search index anew, also while the relay is serving.
+    Reindex,
     /// Create, list and revoke tokens, whether or not the relay is serving.
     #[command(subcommand)]
     Token(tokens::Command),
@@ -62,17 +82,39 @@ enum Command {
     Import(import::Command),
     /// Print the reference of all tools, as Markdown.
     Tools,
+    /// Print the OpenAPI document.
+    Openapi,
+    /// Print a script that completes commands and flags in a shell.
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
-    pub async fn run(self) -> Result<()> {
+    pub async fn run(self) -> Result<ExitCode> {
         let command = self.command.unwrap_or(Command::Serve);
         let start = || {
             Settings::load(&self.flags)
                 .and_then(|it| Ok((Telemetry::start(it.observability.log_format)?, it)))
         };
-        match command {
-            Command::Init { force } => init(&self.flags.config, force),
+        let done = match command {
+            Command::Call(call) => {
+                // An operation's own `--region` arrives as that setting too.
+                let flags = self.flags.clone().without_region();
+                return Ok(call.run(|| Client::new(&flags)).await);
+            }
+            Command::Link(command) => command.run().await,
+            Command::Mcp { tools } => {
+                let _telemetry = Telemetry::start(LogFormat::Text)?;
+                stdio::serve(&Client::new(&self.flags)?, tools.as_deref()).await
+            }
+            Command::Reindex => reindex(&start()?.1.storage).await,
+            Command::Init { agents: true, .. } => init::agents(),
+            Command::Init { force, .. } => init::settings(&self.flags.config, force),
+            Command::Openapi => Ok(writeln!(std::io::stdout(), "{:#}", remora_ops::openapi())?),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "relay", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
             Command::Tools => Ok(std::io::stdout().write_all(remora_ops::reference().as_bytes())?),
             Command::Serve => {
                 let (_telemetry, settings) = start()?;
@@ -95,18 +137,23 @@ impl Cli {
             }
             Command::Import(command) => command.run(&start()?.1).await,
             Command::Migrate => backup::migrate(&start()?.1.storage).await,
-        }
+        };
+        done.map(|()| ExitCode::SUCCESS)
     }
 }
 
-fn init(path: &Path, force: bool) -> Result<()> {
-    let file = if force { std::fs::File::create(path) } else { std::fs::File::create_new(path) };
-    let written = file.and_then(|mut file| file.write_all(settings::DEFAULTS.as_bytes()));
-    let path = path.display();
-    written.map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => anyhow!("{path} already exists; pass --force to replace it."),
-        _ => anyhow!("{path} cannot be written: {error}."),
-    })?;
-    println!("Wrote {path}.");
+async fn reindex(storage: &Storage) -> Result<()> {
+    if storage.database_url.is_none() {
+        DataDir::existing(&storage.path)?;
+    }
+    let (store, indexer, bar) =
+        (storage.database().await?, Indexer::default(), backup::bar("Indexing"));
+    let (began, count) = (remora_store::now(), store.forget_texts().await?);
+    bar.set_length(count);
+    while let done @ 1.. = indexer.step(&store, began).await? {
+        bar.inc(done as u64);
+    }
+    bar.finish_and_clear();
+    println!("Indexed {count} documents.");
     Ok(())
 }

@@ -4,13 +4,25 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
 use remora_store::{Database, Objects};
+use serde::{Deserialize, Serialize};
+use url::Url;
 
 const DATABASE: &str = "remora.db";
+const HOLDER: &str = "holder.json";
+const SERVING: &str = "serving";
 
 pub struct DataDir(PathBuf);
+
+/// How commands reach the process that holds a directory.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Holder {
+    pub url: Url,
+    pub secret: String,
+}
 
 impl DataDir {
     pub fn create(path: &Path) -> Result<Self> {
@@ -30,18 +42,75 @@ impl DataDir {
         Ok(Self(path.to_owned()))
     }
 
-    /// Holds the directory for as long as the file lives, or the process.
-    pub fn lock(&self) -> Result<File> {
-        let path = self.0.join("lock");
+    /// Holds the directory for as long as the file lives, unless another process does.
+    pub fn try_hold(&self) -> Result<Option<File>> {
+        let held = self.try_lock("lock", File::try_lock)?;
+        if held.is_some() {
+            _ = fs::remove_file(self.0.join(HOLDER));
+        }
+        Ok(held)
+    }
+
+    pub fn hold(&self) -> Result<File> {
+        self.try_hold()?.ok_or_else(|| self.taken())
+    }
+
+    /// Holds it for a server. A command that holds it sees that, and lets go.
+    pub async fn hold_to_serve(&self) -> Result<[File; 2]> {
+        let claim = self
+            .wait_for(Duration::from_millis(500), || self.try_lock(SERVING, File::try_lock))
+            .await?;
+        Ok([self.wait_for(Duration::from_secs(30), || self.try_hold()).await?, claim])
+    }
+
+    /// Whether a server holds it, or is waiting to.
+    pub fn is_served(&self) -> Result<bool> {
+        Ok(self.try_lock(SERVING, File::try_lock_shared)?.is_none())
+    }
+
+    /// Tells commands how to reach whoever holds it.
+    pub fn announce(&self, holder: &Holder) -> Result<()> {
+        write_private(&self.0.join(HOLDER), &serde_json::to_vec(holder)?)
+    }
+
+    pub fn holder(&self) -> Option<Holder> {
+        serde_json::from_slice(&fs::read(self.0.join(HOLDER)).ok()?).ok()
+    }
+
+    fn try_lock(
+        &self,
+        name: &str,
+        lock: fn(&File) -> Result<(), TryLockError>,
+    ) -> Result<Option<File>> {
+        let path = self.0.join(name);
         let file = open_private(&path).map_err(unusable(&path))?;
-        match file.try_lock() {
-            Ok(()) => Ok(file),
-            Err(TryLockError::WouldBlock) => Err(anyhow!(
-                "Another relay is already serving the data directory {}; stop it, or pass another --data-dir.",
-                self.0.display()
-            )),
+        match lock(&file) {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(unusable(&path)(error)),
         }
+    }
+
+    async fn wait_for(
+        &self,
+        patience: Duration,
+        attempt: impl Fn() -> Result<Option<File>>,
+    ) -> Result<File> {
+        let since = Instant::now();
+        while since.elapsed() < patience {
+            if let Some(file) = attempt()? {
+                return Ok(file);
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Err(self.taken())
+    }
+
+    fn taken(&self) -> anyhow::Error {
+        anyhow!(
+            "Another relay is already serving the data directory {}; stop it, or pass another --data-dir.",
+            self.0.display()
+        )
     }
 
     pub async fn database(&self) -> Result<Database> {
@@ -76,6 +145,16 @@ impl DataDir {
         };
         read_or_make().map_err(unusable(&path))
     }
+}
+
+/// Replaces a file at once, with one that only its owner can read.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(unusable(path))
 }
 
 fn open_private(path: &Path) -> io::Result<File> {

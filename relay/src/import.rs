@@ -31,7 +31,7 @@ impl Command {
         );
         let store = Arc::new(storage.database().await?);
         let (blobs, bar) = (Blobs::new(store.clone(), storage.objects().await?), bar("Importing"));
-        let report = Import::run(&directory, &*store, &blobs, |done, all| {
+        let report = Import::run(&directory, &store, &blobs, |done, all| {
             (bar.set_length(all), bar.set_position(done)).1
         })
         .await?;

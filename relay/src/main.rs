@@ -4,9 +4,11 @@ mod app;
 mod backup;
 mod banner;
 mod cli;
+mod client;
 mod data_dir;
 mod http;
 mod import;
+mod init;
 mod mcp;
 mod pages;
 mod serve;
@@ -28,7 +30,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[actix::main]
 async fn main() -> ExitCode {
     match cli::Cli::parse().run().await {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             eprintln!("{error}");
             ExitCode::FAILURE

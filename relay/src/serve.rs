@@ -16,9 +16,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::{App, Listener};
 use crate::banner::Banner;
-use crate::data_dir::DataDir;
+use crate::data_dir::{DataDir, Holder};
 use crate::settings::{Expose, NetworkMode, Settings};
-use crate::{http, services, socket};
+use crate::{http, socket};
 
 const BACKLOG: u32 = 8192;
 const FEW_DESCRIPTORS: u64 = 16_384;
@@ -29,7 +29,8 @@ const GOODBYES: Duration = Duration::from_secs(1);
 
 pub async fn run(mut settings: Settings) -> Result<()> {
     let data_dir = || DataDir::create(&settings.storage.path);
-    let _lock = settings.storage.database_url.is_none().then(|| data_dir()?.lock()).transpose()?;
+    let is_alone = settings.storage.database_url.is_none();
+    let _locks = if is_alone { Some(data_dir()?.hold_to_serve().await?) } else { None };
     raise_descriptor_limit();
     let is_loopback = settings.server.network_mode == NetworkMode::Localhost;
     let interface = if is_loopback { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
@@ -50,24 +51,18 @@ pub async fn run(mut settings: Settings) -> Result<()> {
     if let Some(port) = &mcp_port {
         settings.mcp.port = port.local_addr()?.port();
     }
+    let door = is_alone.then(Door::open).transpose()?;
     let access = remora_auth::Settings {
         static_token: static_token.as_ref().map(|it| it.0.clone()),
+        command_token: door.as_ref().map(|it| it.holder.secret.clone()),
         ..settings.access()?
     };
-    let services = services::start(&settings, access).await?;
-    let authority = services.authority.clone();
+    let app = App::start(settings, access).await?;
+    let authority = &app.authority;
     let mut founding_link = None;
-    if settings.auth.issuer.is_none() && !authority.store.has_accounts().await? {
+    if app.settings.auth.issuer.is_none() && !authority.store.has_accounts().await? {
         founding_link = Some(authority.invite(Invitation::Founding).await?);
     }
-    let app = Arc::new(App {
-        settings,
-        authority,
-        services,
-        sockets: Arc::default(),
-        draining: Default::default(),
-    });
-
     let banner = Banner {
         settings: &app.settings,
         origin: app.authority.settings.issuer(),
@@ -84,13 +79,11 @@ pub async fn run(mut settings: Settings) -> Result<()> {
         .max_concurrent_connections(usize::MAX);
     server = listen(server, main_port, main)?;
     if let Some(port) = mcp_port {
-        let local = Listener {
-            app: app.clone(),
-            is_loopback: true,
-            serves_editors: false,
-            serves_agents: true,
-        };
-        server = listen(server, port, local)?;
+        server = listen(server, port, Listener::for_agents(&app))?;
+    }
+    if let Some(Door { port, holder }) = door {
+        server = listen(server, port, Listener::for_agents(&app))?;
+        DataDir::create(&app.settings.storage.path)?.announce(&holder)?;
     }
     print!("{banner}");
     server.run().await?;
@@ -102,6 +95,20 @@ pub async fn run(mut settings: Settings) -> Result<()> {
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     Ok(())
+}
+
+/// The loopback port through which commands call.
+pub struct Door {
+    pub port: TcpListener,
+    pub holder: Holder,
+}
+
+impl Door {
+    pub fn open() -> Result<Self> {
+        let port = bind(Ipv4Addr::LOCALHOST, 0, "a port for commands")?;
+        let url = format!("http://{}", port.local_addr()?).parse()?;
+        Ok(Self { port, holder: Holder { url, secret: remora_auth::secret() } })
+    }
 }
 
 fn bind(interface: Ipv4Addr, port: u16, setting: &str) -> Result<TcpListener> {
@@ -120,7 +127,11 @@ fn bind(interface: Ipv4Addr, port: u16, setting: &str) -> Result<TcpListener> {
 }
 
 /// Serves routes through actix-web, and takes the connection itself for a WebSocket.
-fn listen(server: ServerBuilder, port: TcpListener, listener: Listener) -> Result<ServerBuilder> {
+pub fn listen(
+    server: ServerBuilder,
+    port: TcpListener,
+    listener: Listener,
+) -> Result<ServerBuilder> {
     let (address, stopping) = (port.local_addr()?, server.graceful_shutdown_signal());
     Ok(server.listen(address.to_string(), port, move || {
         let (for_sockets, stopping) = (listener.clone(), stopping.clone());

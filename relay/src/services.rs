@@ -67,10 +67,13 @@ pub async fn start(settings: &Settings, access: remora_auth::Settings) -> Result
             Client::new(doi_rules),
         ),
         keys_in_use: Default::default(),
+        indexer: Default::default(),
         store,
     });
     let grace = Duration::from_secs(limits.blob_gc_grace_secs.max(1).into());
     tokio::spawn(collect_files(services.clone(), grace, residency.history));
+    let own = services.clone();
+    tokio::spawn(async move { own.indexer.follow(&own.store).await });
     Ok(services)
 }
 

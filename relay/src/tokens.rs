@@ -1,10 +1,12 @@
 //! `relay token`. These commands work beside servers, which see their effect by themselves.
 
+use std::str::FromStr;
+
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use remora_auth::{Authority, Grant};
-use remora_store::{Folder, Millis, Role, TokenKind, TokenRecord};
+use remora_store::{Folder, Millis, Role, Scope, TokenKind, TokenRecord};
 use strum::VariantArray;
 
 #[derive(clap::Subcommand)]
@@ -14,14 +16,14 @@ pub enum Command {
         /// The user that it signs in as.
         #[arg(long)]
         name: String,
-        /// Whether it may write.
-        #[arg(long, default_value = "write", value_parser = ["read", "write"])]
-        scope: String,
+        /// How far it goes. With admin it accepts suggestions, and an owner's manages members and tokens.
+        #[arg(long, default_value = "write", value_parser = choices::<Scope>())]
+        scope: Scope,
         /// Let it write only beneath this folder. Repeat it for more.
         #[arg(long = "path", value_name = "FOLDER")]
         folders: Vec<Folder>,
         /// Its role in the workspace.
-        #[arg(long, default_value = "owner", value_parser = roles())]
+        #[arg(long, default_value = "owner", value_parser = choices::<Role>())]
         role: Role,
         #[command(flatten)]
         workspace: Workspace,
@@ -52,25 +54,25 @@ impl Workspace {
     }
 }
 
-pub fn roles() -> impl TypedValueParser<Value = Role> {
-    PossibleValuesParser::new(Role::VARIANTS.iter().map(<&str>::from)).try_map(|name| name.parse())
+pub fn choices<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + FromStr<Err = strum::ParseError> + Copy + Into<&'static str> + Send + Sync,
+{
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|it| (*it).into()))
+        .try_map(|name| name.parse())
 }
 
 impl Command {
     pub async fn run(self, authority: &Authority) -> Result<()> {
         match self {
             Self::Create { name, scope, folders, role, workspace, jwt } => {
-                let (is_read_only, workspace) = (scope == "read", workspace.id(authority)?);
-                ensure!(
-                    !is_read_only || folders.is_empty(),
-                    "--path limits where a token writes, and this one only reads."
-                );
+                let workspace = workspace.id(authority)?;
                 let grant = Grant {
                     kind: TokenKind::Token,
                     name,
                     workspace,
                     role,
-                    is_read_only,
+                    scope,
                     folders,
                     app: None,
                 };
@@ -99,9 +101,7 @@ impl Command {
 }
 
 fn describe(token: TokenRecord) -> Result<String> {
-    let TokenRecord { id, name, workspace, role, is_read_only, folders, app, created_at, .. } =
-        token;
-    let scope = if is_read_only { "read" } else { "write" };
+    let TokenRecord { id, name, workspace, role, scope, folders, app, created_at, .. } = token;
     let folders = String::from_iter(folders.iter().map(|folder| format!(" /{}", folder.as_str())));
     let (created, app) = (
         Timestamp::from_millisecond(created_at)?,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use remora_auth::{Authority, Invitation};
 use remora_store::{Member, Role};
 
-use crate::tokens::{Workspace, roles};
+use crate::tokens::{Workspace, choices};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -13,7 +13,7 @@ pub enum Command {
         /// Their user name, or their email address if they sign in through the provider.
         name: String,
         /// Their role in the workspace.
-        #[arg(long, default_value = "member", value_parser = roles())]
+        #[arg(long, default_value = "member", value_parser = choices::<Role>())]
         role: Role,
         #[command(flatten)]
         password: Password,
@@ -29,7 +29,7 @@ pub enum Command {
     /// Give a member another role, which signs them out of the workspace.
     Role {
         name: String,
-        #[arg(value_parser = roles())]
+        #[arg(value_parser = choices::<Role>())]
         role: Role,
         #[command(flatten)]
         workspace: Workspace,

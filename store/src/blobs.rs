@@ -5,40 +5,13 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use object_store::buffered::BufWriter;
 use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 
-use crate::{Millis, Objects, Pieces, Result, failed};
-
-/// What the database knows of files.
-#[async_trait]
-pub trait BlobRecords: Send + Sync {
-    /// Notes an object before it is written, so that it is collected if it is never finished.
-    async fn begin_blob(&self, workspace: &str, object: &str) -> Result<()>;
-
-    /// Gives an object its hash, and returns whichever object the workspace has under that hash.
-    async fn finish_blob(&self, workspace: &str, blob: Blob) -> Result<Blob>;
-
-    /// Finds a file.
-    async fn blob(&self, workspace: &str, hash: &str) -> Result<Option<Blob>>;
-
-    /// The objects of all files.
-    async fn objects(&self) -> Result<Vec<String>>;
-
-    /// Starts a file's grace period anew, and returns whether the file is still there.
-    async fn touch_blob(&self, object: &str) -> Result<bool>;
-
-    /// Takes the hash from files untouched since `touched` that no content names, nor history
-    /// since `released`, and returns all objects that are to be deleted.
-    async fn condemn_blobs(&self, touched: Millis, released: Millis) -> Result<Vec<String>>;
-
-    /// Forgets an object that has been deleted.
-    async fn forget_blob(&self, object: &str) -> Result<()>;
-}
+use crate::{Database, Millis, Objects, Pieces, Result, failed};
 
 /// A stored file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,14 +44,14 @@ impl Usage {
 
 /// Every workspace's files.
 pub struct Blobs {
-    records: Arc<dyn BlobRecords>,
+    records: Arc<Database>,
     /// Where their bytes are.
     pub objects: Objects,
 }
 
 impl Blobs {
     /// Puts the two together.
-    pub fn new(records: Arc<dyn BlobRecords>, objects: Objects) -> Self {
+    pub fn new(records: Arc<Database>, objects: Objects) -> Self {
         Self { records, objects }
     }
 
@@ -125,7 +98,7 @@ impl Blobs {
         Ok(Upload { blobs: self, workspace, object, writer, hasher: Sha256::new(), size: 0 })
     }
 
-    /// Deletes the files that [`BlobRecords::condemn_blobs`] gives up.
+    /// Deletes the files that [`Database::condemn_blobs`] gives up.
     pub async fn collect(&self, touched: Millis, released: Millis) -> Result<()> {
         for object in self.records.condemn_blobs(touched, released).await? {
             self.delete(&object).await?;

@@ -7,9 +7,12 @@ use crate::log::{self, COLUMNS};
 use crate::sql::{Cell, Db, Mode, Row, cells};
 use crate::{Database, DocumentKey, Result, StoreError, failed};
 
-/// Every table but those of the log, which are numbered anew.
-const TABLES: [&str; 14] = [
+/// Every table but those of the log, which are numbered anew, and those that are derived again from it.
+const TABLES: [&str; 17] = [
     "documents",
+    "annotations",
+    "pins",
+    "facets",
     "bases",
     "base_blocks",
     "receipts",

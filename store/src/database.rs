@@ -7,12 +7,18 @@ use crate::sql::sqlite::Sqlite;
 use crate::sql::{Db, Mode, cells};
 use crate::{Result, StoreError};
 
+macro_rules! migration {
+    ($number:literal) => {
+        [
+            include_str!(concat!("migrations/", $number, ".sql")),
+            include_str!(concat!("migrations/", $number, ".sqlite.sql")),
+            include_str!(concat!("migrations/", $number, ".postgres.sql")),
+        ]
+    };
+}
+
 /// For each version: what both have, in SQLite's types, and then what only SQLite or PostgreSQL has.
-const MIGRATIONS: &[[&str; 3]] = &[[
-    include_str!("migrations/001.sql"),
-    include_str!("migrations/001.sqlite.sql"),
-    include_str!("migrations/001.postgres.sql"),
-]];
+const MIGRATIONS: &[[&str; 3]] = &[migration!("001"), migration!("002")];
 
 const POSTGRES_TYPES: [(&str, &str); 4] =
     [("INTEGER", "BIGINT"), ("BLOB", "BYTEA"), (", WITHOUT ROWID", ""), (" STRICT", "")];

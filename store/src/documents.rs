@@ -1,93 +1,12 @@
-//! The store's interface for documents.
+//! What is stored of a document: its row in the catalogue, and the entries of its log.
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{Base, Bases, BlockHash, Millis, Receipt, ReceiptKey, Result, Sharing, Usage};
-
-/// The log, the catalogue and merge bases.
-#[async_trait]
-pub trait Documents: Send + Sync {
-    /// Whether other processes may be writing the same documents. Then each document's positions
-    /// are 1, 2, 3 and so on, and conditions on entries are checked.
-    fn is_shared(&self) -> bool;
-
-    /// Reads a document's record, and what a replica lacks that has everything up to `after`.
-    async fn load(&self, address: &Address, after: Position) -> Result<Loaded>;
-
-    /// Where the log of each of these documents ends. Deleted ones are left out.
-    async fn heads(&self, keys: Vec<DocumentKey>) -> Result<Vec<(DocumentKey, Position)>>;
-
-    /// Appends entries of any number of documents, and returns what became of each. After a failure
-    /// the same commit must be given again, and it then has its effect once.
-    async fn append(&self, commit: Arc<Commit>) -> Result<Vec<Appended>>;
-
-    /// Records a state that includes every entry up to `through`, so that loading starts there.
-    async fn checkpoint(&self, key: DocumentKey, through: Position, state: Bytes) -> Result<()>;
-
-    /// Purges a document, and remembers its id for good.
-    async fn delete(&self, key: DocumentKey, receipt: Option<Receipt>) -> Result<()>;
-
-    /// How much of its quota a workspace uses.
-    async fn usage(&self, workspace: &str) -> Result<Usage>;
-
-    /// The unexpired receipt under a key.
-    async fn receipt(&self, key: &ReceiptKey) -> Result<Option<Receipt>>;
-
-    /// Stores a receipt, unless its key has one.
-    async fn keep_receipt(&self, receipt: Receipt) -> Result<()>;
-
-    /// A workspace's documents, most recently changed first. Loads none of them.
-    async fn list(&self, workspace: &str) -> Result<Vec<Record>>;
-
-    /// A document's record, and whether it is deleted.
-    async fn record(&self, address: &Address) -> Result<Option<(Record, bool)>>;
-
-    /// Frees the id of a deleted document.
-    async fn forget(&self, key: DocumentKey) -> Result<()>;
-
-    /// A document's whole log. Its first entry stands for all that is older than the history kept.
-    async fn history(&self, key: DocumentKey) -> Result<Vec<PastEntry>>;
-
-    /// A workspace's list with this name, as JSON, and its version.
-    async fn shelf(&self, workspace: &str, name: &'static str) -> Result<Option<(String, u64)>>;
-
-    /// Stores that list with a version, unless it has reached that already. Returns whether it did.
-    async fn put_shelf(
-        &self,
-        workspace: &str,
-        name: &'static str,
-        json: String,
-        version: u64,
-    ) -> Result<bool>;
-
-    /// Stores the sharing in these records and returns its new version. Stores nothing if any has
-    /// been reshared since it was read, or if the receipt's key is taken.
-    async fn reshare(&self, records: Vec<Record>, receipt: Option<Receipt>) -> Result<Option<i64>>;
-
-    /// The documents whose sharing has a later version, in the order of their versions.
-    async fn reshared(&self, after: i64) -> Result<Vec<Record>>;
-
-    /// Adds merge bases, with those of their blocks that are not stored yet.
-    async fn save_bases(&self, key: DocumentKey, bases: Bases) -> Result<()>;
-
-    /// The unexpired bases that `caller` has in a document, with their numbers, after a number.
-    async fn bases(&self, key: DocumentKey, caller: &str, after: i64) -> Result<Vec<(i64, Base)>>;
-
-    /// Those of these blocks that are stored, as JSON.
-    async fn base_blocks(
-        &self,
-        key: DocumentKey,
-        hashes: Vec<BlockHash>,
-    ) -> Result<Vec<(BlockHash, String)>>;
-
-    /// Drops expired bases and receipts. Each document's entries that are older than `history_since`,
-    /// and that a checkpoint covers, become the one update that `fold` makes of them.
-    async fn prune(&self, history_since: Millis, fold: Fold) -> Result<()>;
-}
+use crate::sql::Row;
+use crate::{Amendment, Millis, Receipt, Result, Sharing};
 
 /// Makes one update of many, or none if they are damaged.
 pub type Fold = fn(Vec<Bytes>) -> Option<Bytes>;
@@ -95,6 +14,10 @@ pub type Fold = fn(Vec<Bytes>) -> Option<Bytes>;
 /// An entry, as history shows it.
 #[derive(Clone, Debug)]
 pub struct PastEntry {
+    /// Its place in the log.
+    pub position: Position,
+    /// Who made it. That of folded entries has no name.
+    pub author: Author,
     /// When it was made.
     pub at: Millis,
     /// The tool that made it, if one did.
@@ -183,6 +106,12 @@ pub struct Author {
     pub agent: Option<Arc<str>>,
 }
 
+impl Author {
+    pub(crate) fn read(row: &mut Row) -> Result<Self> {
+        Ok(Self { user: row.next()?, agent: row.next()? })
+    }
+}
+
 /// What one group commit stores.
 #[derive(Debug)]
 pub struct Commit {
@@ -237,19 +166,10 @@ pub struct Entry {
     pub at: Millis,
     /// Where.
     pub touched: Touched,
-    /// What a tool did. Editors' updates have none.
-    pub operation: Option<Box<Operation>>,
+    /// The tool that made it. Editors' updates have none.
+    pub operation: Option<&'static str>,
     /// What else changes in the same commit.
     pub effects: Option<Box<Effects>>,
-}
-
-/// What a tool's entry keeps beyond its update, since Yjs forgets deleted content.
-#[derive(Clone, Debug)]
-pub struct Operation {
-    /// The tool's name.
-    pub name: &'static str,
-    /// JSON: what it changed, before and after.
-    pub changes: String,
 }
 
 /// What rides on an entry. All of it happens, or none of it and no entry either.
@@ -271,6 +191,8 @@ pub struct Effects {
     pub quota: Option<u64>,
     /// The answer to the call that made the entry.
     pub receipt: Option<Receipt>,
+    /// What it decides about a suggestion.
+    pub amendment: Option<Amendment>,
     /// What it rests on.
     pub condition: Option<Condition>,
 }
@@ -287,6 +209,8 @@ pub enum Rejected {
     OverQuota,
     /// Its receipt's key has been used.
     KeyTaken,
+    /// Its amendment changes nothing.
+    Decided,
     /// Its condition does not hold.
     Raced,
 }

@@ -1,15 +1,18 @@
 //! What Remora keeps: each document's update log and checkpoint, the catalogue, agents' merge
 //! bases, files and credentials.
 //!
-//! Documents are reached through [`Documents`], files through [`Blobs`], and credentials through
-//! [`Database`] itself. A method that writes is one transaction, and returns once that is on disk.
+//! All of it is reached through [`Database`], and files' bytes through [`Blobs`].
+//! A method that writes is one transaction, and returns once that is on disk.
 
+mod annotations;
 mod bases;
 mod blobs;
 mod copy;
 mod credentials;
 mod database;
 mod documents;
+mod feed;
+mod index;
 mod log;
 mod objects;
 mod receipts;
@@ -19,11 +22,16 @@ mod tables;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use remora_protocol::{Code, Refusal};
+
+pub use annotations::{Amendment, Annotated, Annotation, AnnotationKind};
 pub use bases::{Base, BaseSource, Bases, BlockHash};
-pub use blobs::{Blob, BlobRecords, Blobs, Upload, Usage};
+pub use blobs::{Blob, Blobs, Upload, Usage};
 pub use credentials::*;
 pub use database::Database;
 pub use documents::*;
+pub use feed::{FeedPage, News};
+pub use index::*;
 pub use objects::{Bucket, Objects, Pieces};
 pub use receipts::{Receipt, ReceiptKey};
 pub use sharing::{BadFolder, Folder, Level, Share, Sharing};
@@ -66,4 +74,12 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 fn failed(error: impl std::fmt::Display) -> StoreError {
     StoreError::Failed(error.to_string())
+}
+
+impl From<StoreError> for Refusal {
+    /// Logs what the database said, which callers are not shown.
+    fn from(error: StoreError) -> Self {
+        tracing::error!(%error, "storage failed");
+        Self::new(Code::StoreUnavailable, "Storage is not answering; try again in a moment.")
+    }
 }

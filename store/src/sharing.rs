@@ -3,12 +3,13 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const LONGEST_FOLDER: usize = 1024;
 
 /// Who a document belongs to, who else was let in, and where it is filed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Sharing {
     /// A user id. A document without an owner is open to its whole workspace.
     pub owner: Option<Arc<str>>,
@@ -50,7 +51,7 @@ impl Sharing {
 }
 
 /// One user's access to someone else's document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Share {
     /// A user id.
     pub user: String,
@@ -65,13 +66,18 @@ pub struct Share {
 }
 
 /// What someone may do with a document. Each level includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Nothing.
     None,
     /// List, read and join.
     View,
+    /// Comment, and suggest changes. No share gives just this.
+    #[serde(skip)]
+    Suggest,
     /// Change the content.
     Edit,
     /// Delete and share.
@@ -79,7 +85,7 @@ pub enum Level {
 }
 
 /// A path such as `docs/changelog`. The top is empty. Letter case is kept, and ignored.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Folder(pub(crate) String);
 
 /// A path that cannot be a folder.
@@ -119,6 +125,12 @@ impl Folder {
         Vec::from_iter(new.names().chain(self.names().skip(outer.names().count())))
             .join("/")
             .parse()
+    }
+
+    /// Each folder from the outermost down to this one, without the top.
+    pub fn ancestry(&self) -> impl Iterator<Item = Self> {
+        let ends = self.0.match_indices('/').map(|(at, _)| at).chain([self.0.len()]);
+        ends.filter(|end| *end > 0).map(|end| Self(self.0[..end].to_owned()))
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -10,9 +10,7 @@ use remora_document::pages::prose_page_id;
 use remora_document::{Applied, Draft};
 use remora_protocol::Refusal;
 use remora_protocol::guard::Update;
-use remora_store::{
-    Author, Condition, Effects, Millis, Operation, Position, Record, Rejected, Touched, now,
-};
+use remora_store::{Condition, Effects, Millis, Position, Record, Rejected, Touched, now};
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
@@ -186,8 +184,7 @@ impl DocumentActor {
                     _ = reply.send(answer)
                 });
             };
-        let Some(Write { update, changes, touched, summary, quota, receipt, presence }) = write
-        else {
+        let Some(Write { update, touched, summary, quota, receipt, presence }) = write else {
             let is_news = |it: u64| self.record.as_ref().is_some_and(|record| record.bytes != it);
             if let Some(footprint) = footprint.filter(|footprint| is_news(footprint.bytes)) {
                 let effects = self.meter.effects(footprint);
@@ -210,16 +207,17 @@ impl DocumentActor {
         let measured = self.meter.effects(footprint.unwrap_or_default());
         let entry = NewEntry {
             update: update.bytes().clone(),
-            author: Author { user: principal.user().clone(), agent: principal.agent().cloned() },
+            author: principal.author(),
             folder: principal.new_folder(),
             touched,
-            operation: Some(Box::new(Operation { name: call.request.name, changes })),
+            operation: Some(call.request.name),
             effects: Some(Box::new(Effects {
                 summary: Some(summary),
                 saves: self.record.is_some().into(),
                 quota,
                 receipt,
                 condition,
+                amendment: notes.amendment,
                 ..measured
             })),
         };
@@ -250,6 +248,7 @@ impl DocumentActor {
         match rejected {
             Rejected::OverQuota => self.refuse(call, Denied::OverQuota.into(), ctx),
             Rejected::KeyTaken => self.refuse(call, Denied::KeyInUse.into(), ctx),
+            Rejected::Decided => self.refuse(call, Denied::Decided.into(), ctx),
             Rejected::Gone => self.refuse(call, Denied::Restarting.into(), ctx),
             Rejected::Raced => {
                 METRICS.lost_races.inc();

@@ -9,8 +9,7 @@ use bytes::Bytes;
 use remora_document::pages::Surface;
 use remora_document::{metadata, portable};
 use remora_store::{
-    Author, Effects, Entry, Folder, Log, Operation, Position, Record, Rejected, Sharing, Summary,
-    Touched, now,
+    Author, Effects, Entry, Folder, Log, Position, Record, Rejected, Sharing, Summary, Touched, now,
 };
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
@@ -85,7 +84,7 @@ pub struct NewEntry {
     /// Where the document goes, if this creates it.
     pub folder: Option<Folder>,
     pub touched: Touched,
-    pub operation: Option<Box<Operation>>,
+    pub operation: Option<&'static str>,
     /// A summary in them need not be new.
     pub effects: Option<Box<Effects>>,
 }

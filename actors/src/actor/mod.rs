@@ -217,7 +217,11 @@ impl Handler<Delete> for DocumentActor {
             let key = key.ok_or(Denied::Restarting)?;
             // The entry that creates the document may still be on its way.
             shared.committer.drained().await;
-            Ok(shared.store.delete(key, receipt).await.map_err(Denied::from_store)?)
+            Ok(shared
+                .store
+                .delete(key, principal.author(), receipt)
+                .await
+                .map_err(Denied::from_store)?)
         };
         AtomicResponse::new(Box::pin(deleting.into_actor(self).map(|deleted, actor, ctx| {
             if deleted.is_ok() {

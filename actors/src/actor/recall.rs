@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use remora_protocol::Refusal;
-use remora_store::{DocumentKey, Documents, Level, now};
+use remora_store::{Database, DocumentKey, Level, now};
 use tokio::task::spawn_blocking;
 
 use super::DocumentActor;
@@ -27,7 +27,7 @@ pub struct State {
 }
 
 async fn save(
-    store: Arc<dyn Documents>,
+    store: Arc<Database>,
     key: DocumentKey,
     blocks: Arc<SavedBlocks>,
     unsaved: Vec<Unsaved>,

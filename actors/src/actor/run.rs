@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use remora_document::{Change, Draft, Footprint};
+use remora_document::{Draft, Footprint};
 use remora_protocol::guard::Update;
 use remora_protocol::{Code, Refusal};
 use remora_store::{BaseSource, Millis, Receipt, Sharing, Summary, Touched, now};
@@ -46,7 +46,6 @@ pub struct Outcome {
 
 pub struct Write {
     pub update: Update,
-    pub changes: String,
     pub touched: Touched,
     pub summary: Summary,
     /// The quota, if the write makes the document grow.
@@ -93,15 +92,12 @@ impl Run {
         let write = match edited.zip(summary) {
             Some((edited, summary)) => Some(Write {
                 update: Update::check(edited.update.into())?,
-                changes: serde_json::to_string(&edited.changes).map_err(internal)?,
-                touched: Touched::of(edited.changes.iter().filter_map(|it| {
-                    if let Change::Prose { page, .. } = it { Some(&**page) } else { None }
-                })),
+                touched: Touched::of(edited.traces.pages.iter().map(String::as_str)),
                 presence: request
                     .principal
                     .agent()
                     .filter(|_| self.is_watched)
-                    .map(|agent| presence(agent, &edited.changes)),
+                    .map(|agent| presence(agent, &edited.traces.ids)),
                 summary,
                 quota: growth.and(limits.quota),
                 receipt: request
@@ -115,10 +111,8 @@ impl Run {
     }
 }
 
-fn presence(agent: &str, changes: &[Change]) -> Arc<str> {
-    let changed = Vec::from_iter(
-        changes.iter().flat_map(Change::ids).filter(|id| id.len() <= 64).take(MOST_HIGHLIGHTED),
-    );
+fn presence(agent: &str, ids: &[String]) -> Arc<str> {
+    let changed = Vec::from_iter(ids.iter().filter(|id| id.len() <= 64).take(MOST_HIGHLIGHTED));
     let name = &agent[..agent.floor_char_boundary(256)];
     json!({ "user": { "name": name, "color": AGENT_COLOUR }, "changed": changed })
         .to_string()

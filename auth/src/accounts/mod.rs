@@ -24,8 +24,10 @@ const LONGEST_NAME: usize = 254;
 pub enum AccountError {
     #[error("A name has 1 to {LONGEST_NAME} letters from a to z, digits and ._-@+ with no spaces.")]
     Name,
-    #[error("A token's name must not be blank or hold control characters.")]
+    #[error("A token's name has 1 to {LONGEST_NAME} bytes, and no control character.")]
     TokenName,
+    #[error("Paths limit where a token writes, and this one only reads.")]
+    FoldersOfReader,
     #[error("A password has {SHORTEST_PASSWORD} to 1,024 characters.")]
     Password,
     #[error("The name or the password is wrong.")]

@@ -1,6 +1,6 @@
 //! From an app's request, through a person's consent, to a code.
 
-use remora_store::{Member, Millis, StoreError, TokenKind, now};
+use remora_store::{Member, Millis, Scope, StoreError, TokenKind, now};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -47,7 +47,7 @@ pub struct AuthorizationFault {
 pub struct Consent {
     name: String,
     pub(super) workspace: String,
-    is_read_only: bool,
+    scope: Scope,
 }
 
 impl From<OAuthError> for AuthorizationFault {
@@ -175,16 +175,16 @@ impl Consent {
     pub fn among(
         offered: Vec<Member>,
         workspace: &str,
-        is_read_only: bool,
+        scope: Scope,
     ) -> Result<Self, AccountError> {
         let member = offered.into_iter().find(|member| member.workspace == workspace);
         let Member { name, workspace, .. } = member.ok_or(AccountError::NoMembership)?;
-        Ok(Self { name, workspace, is_read_only })
+        Ok(Self { name, workspace, scope })
     }
 
     pub(super) fn grant(self, kind: TokenKind, app: String) -> Grant {
         Grant {
-            is_read_only: self.is_read_only,
+            scope: self.scope,
             app: Some(app),
             ..Grant::of_member(kind, &self.name, &self.workspace)
         }

@@ -16,7 +16,7 @@ use super::{Plan, PlannedEdge, PlannedGroup, PlannedNode, Sheet};
 use crate::{Action, Fix, Fixes, ids, json};
 
 /// What `generate_diagram` answers.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Generated {
     diagram_id: String,

@@ -4,6 +4,7 @@
 mod arrange;
 mod connectors;
 pub mod dsl;
+mod flowchart;
 mod generate;
 mod mermaid;
 mod plan;
@@ -38,6 +39,11 @@ impl Canvas {
     /// How many shapes it has, members of groups included.
     pub fn count(&self, txn: &impl ReadTxn) -> u32 {
         txn.get_map(&*self.shapes).map_or(0, |shapes| shapes.len(txn))
+    }
+
+    /// Whether it has a shape with this id.
+    pub fn has(&self, txn: &impl ReadTxn, id: &str) -> bool {
+        self.list().get(txn, id).is_some()
     }
 
     /// Every shape as it is stored: those at the top level from back to front, then the others.

@@ -8,20 +8,29 @@ use serde_json::json;
 
 use crate::labels::LABELLED;
 use crate::pages::PageEntry;
-use crate::prose::{Attrs, Format, Inline, Kind, Node, html, map, outline};
-use crate::{Edit, fields, metadata};
+use crate::prose::{Attrs, Block, Format, Inline, Kind, Node, html, map, outline};
+use crate::{Edit, fields, links};
 
 /// The parser of formulas recurses, so both their length and its stack are fixed.
 const LONGEST_FORMULA: usize = 8 << 10;
 const FORMULA_STACK: usize = 256 << 20;
 
-/// These pages as Markdown, or as an HTML page that needs nothing but its `blob://` files.
-pub fn write(
+/// How a canvas page is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Diagrams {
+    /// As an image.
+    Drawn,
+    /// As a code block, for readers that take only text.
+    Mermaid,
+}
+
+/// These pages as blocks that need nothing but their `blob://` files.
+pub fn blocks(
     edit: &mut Edit<'_, '_>,
     prose: &[PageEntry],
     canvases: &[PageEntry],
-    format: Format,
-) -> Result<String, Refusal> {
+    diagrams: Diagrams,
+) -> Result<Vec<Block>, Refusal> {
     let mut blocks = Vec::new();
     for entry in prose {
         blocks.extend((prose.len() > 1).then(|| outline::heading(1, &entry.name)));
@@ -37,27 +46,37 @@ pub fn write(
         }));
     }
     for entry in canvases {
-        let svg = edit.on_canvas(&entry.id, 0, |sheet| {
-            Ok((!sheet.shapes().is_empty()).then(|| sheet.picture(None, |it| it.svg())))
-        })?;
-        let source =
-            svg.map(|svg| format!("data:image/svg+xml;base64,{}", BASE64_STANDARD.encode(svg)));
-        blocks.extend(source.map(|it| {
-            Node::leaf(Kind::Image, Attrs::default().with("src", it).with("alt", &*entry.name))
-        }));
+        blocks.extend(edit.on_canvas(&entry.id, 0, |sheet| {
+            Ok(match diagrams {
+                _ if sheet.shapes().is_empty() => None,
+                Diagrams::Mermaid => Some(mermaid_block(sheet.mermaid())),
+                Diagrams::Drawn => {
+                    let svg = BASE64_STANDARD.encode(sheet.picture(None, |it| it.svg()));
+                    let attrs =
+                        Attrs::default().with("src", format!("data:image/svg+xml;base64,{svg}"));
+                    Some(Node::leaf(Kind::Image, attrs.with("alt", &*entry.name)))
+                }
+            })
+        })?);
     }
+    Ok(blocks)
+}
+
+/// A code block with this flowchart.
+pub fn mermaid_block(text: String) -> Block {
+    let attrs = Attrs::default().with("language", "mermaid");
+    Node::textblock(Kind::CodeBlock, attrs, vec![Inline::Text(text, Attrs::default())])
+}
+
+/// Those blocks as Markdown, or as a whole page of HTML.
+pub fn write(name: &str, blocks: &[Block], format: Format) -> String {
     if format == Format::Markdown {
-        return Ok(format.write(&blocks) + "\n");
+        return format.write(blocks) + "\n";
     }
     let mut title = String::new();
-    html::escape(&mut title, &metadata::title(edit.txn), false);
-    let body = stacker::grow(FORMULA_STACK, || html::write_for_readers(&blocks, formula));
-    Ok(format!(
-        include_str!("page.html"),
-        title = title,
-        style = include_str!("page.css"),
-        body = body
-    ))
+    html::escape(&mut title, name, false);
+    let body = stacker::grow(FORMULA_STACK, || html::write_for_readers(blocks, formula));
+    format!(include_str!("page.html"), title = title, style = include_str!("page.css"), body = body)
 }
 
 fn for_readers(inline: &Inline, is_field: impl Fn(&str) -> bool) -> Inline {
@@ -66,7 +85,7 @@ fn for_readers(inline: &Inline, is_field: impl Fn(&str) -> bool) -> Inline {
         Inline::Text(text, marks) => {
             let href = marks.get("link")["href"].as_str().unwrap_or_default();
             let heading =
-                href.strip_prefix("docushark://heading/").and_then(|rest| rest.split_once("/id:"));
+                href.strip_prefix(links::HEADING).and_then(|rest| rest.split_once("/id:"));
             heading.map_or_else(
                 || inline.clone(),
                 |(_, id)| Inline::Text(text.clone(), link(&format!("#{id}"), marks)),

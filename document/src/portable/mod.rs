@@ -74,8 +74,7 @@ pub fn read(edit: &mut Edit<'_, '_>) -> Value {
 
 /// The Y.Doc behind DocuShark's header, which has the version of its last save.
 pub fn binary(edit: &Edit<'_, '_>, version: u64) -> Vec<u8> {
-    [BINARY_MAGIC, &version.to_le_bytes(), &edit.txn.encode_state_as_update_v1(&Default::default())]
-        .concat()
+    [BINARY_MAGIC, &version.to_le_bytes(), &edit.state()].concat()
 }
 
 /// The version and the update in one of those.

@@ -7,10 +7,10 @@
 //! Every tree that the relay builds obeys the [`schema`], because an editor deletes what does not.
 //! Trees read from the Y.Doc may hold anything, and what we do not know is carried along.
 
-mod align;
+pub(crate) mod align;
 mod attrs;
 mod basis;
-mod block_ids;
+pub(crate) mod block_ids;
 pub mod blocks;
 mod error;
 pub mod excerpt;
@@ -20,7 +20,7 @@ pub(crate) mod html;
 pub(crate) mod locate;
 pub(crate) mod map;
 mod markdown;
-mod merge;
+pub(crate) mod merge;
 mod node;
 pub mod outline;
 mod page;

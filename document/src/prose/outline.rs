@@ -19,7 +19,7 @@ pub struct Outline<'a> {
 }
 
 /// A heading, as callers are shown it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Entry {
     index: usize,
     level: u64,

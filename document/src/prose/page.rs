@@ -17,7 +17,8 @@ pub struct Page {
 }
 
 /// A hash of a page's content and block ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, schemars::JsonSchema)]
+#[schemars(with = "String")]
 pub struct Revision(u64);
 
 impl Page {

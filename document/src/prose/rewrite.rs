@@ -42,7 +42,7 @@ pub enum Belief {
 }
 
 /// A block that a write removed unseen.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Removed {
     /// Its id.
     #[serde(skip_serializing_if = "Option::is_none")]

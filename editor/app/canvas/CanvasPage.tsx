@@ -2,15 +2,18 @@ import '@xyflow/react/base.css';
 import './canvas.css';
 
 import { Background, type OnNodesChange, ReactFlow, ReactFlowProvider, ViewportPortal, useReactFlow } from '@xyflow/react';
+import { MessageSquare } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 
-import { type Visitor, useRoots, useVisitors } from '../document/hooks';
+import { type Visitor, useHash, useRoots, useVisitors } from '../document/hooks';
 import type { DocumentLink } from '../document/link';
 import type { Page } from '../document/lists';
+import { type Thread, useReview } from '../review/review';
 import { Inspector } from './Inspector';
 import { CanvasContext, type FlowNode, type ShapeData, ShapeNode, frameOf } from './ShapeNode';
 import { FIT, Sketch, TOOLS, type Tool, Tools } from './Tools';
 import type { Rect } from './geometry';
+import type { Shape } from './shape';
 import { Sheet } from './sheet';
 
 interface Props {
@@ -60,7 +63,9 @@ function Canvas({ link, page, mayEdit }: Props): ReactNode {
   const selected = new Set(selection.map(({ id }) => id));
   const point = usePointer(link, page, chosen);
   const [known, routing] = [useRef(new Map<string, FlowNode>()), useRef(0)];
+  const [[review, { threads }], hash] = [useReview(), useHash()];
   useEffect(() => () => sheet.history.destroy(), [sheet]);
+  useEffect(() => void (sheet.get(hash) && select([hash])), [hash]);
 
   const here = visitors.filter(({ pointer }) => pointer?.page === page.id);
   const halos = new Map(visitors.flatMap((it) => (it.changed ?? (here.includes(it) ? it.pointer!.selection : [])).map((id) => [id, it.colour])));
@@ -89,6 +94,7 @@ function Canvas({ link, page, mayEdit }: Props): ReactNode {
     clearTimeout(routing.current);
     if (!isUnderWay) routing.current = setTimeout(() => sheet.route([...rects.keys()]), ROUTING_PAUSE);
   };
+  const comment = (shapeId: string): void => review.comment({ pageId: page.id, shapeId });
   const startLabelling = (id: string): void => void (mayEdit && !sheet.get(id)?.isFixed && label(id));
   const made = (id: string): void => {
     select([id]);
@@ -130,7 +136,7 @@ function Canvas({ link, page, mayEdit }: Props): ReactNode {
         onPointerMove={({ clientX: x, clientY: y }) => point(flow.screenToFlowPosition({ x, y }))}
       >
         <Tools {...{ link, page, sheet, mayEdit, tool, choose, made }} selected={[...selected]} />
-        {mayEdit && selection.length > 0 && <Inspector sheet={sheet} shapes={selection} select={select} label={startLabelling} />}
+        {mayEdit && selection.length > 0 && <Inspector sheet={sheet} shapes={selection} select={select} label={startLabelling} comment={comment} />}
         <ReactFlow
           nodes={nodes}
           nodeTypes={NODE_TYPES}
@@ -152,11 +158,25 @@ function Canvas({ link, page, mayEdit }: Props): ReactNode {
           forceColorMode="light"
         >
           <Background gap={20} color="#c5ccd6" />
-          <ViewportPortal>{here.map((visitor) => <Pointer key={visitor.client} {...visitor} />)}</ViewportPortal>
+          <ViewportPortal>
+            {threads.map((it) => it.pageId === page.id && !it.resolved && <Bubble key={it.id} thread={it} shape={sheet.get(it.shapeId ?? '')} />)}
+            {here.map((visitor) => <Pointer key={visitor.client} {...visitor} />)}
+          </ViewportPortal>
         </ReactFlow>
         {tool !== 'select' && tool !== 'pan' && <Sketch sheet={sheet} form={tool} made={made} />}
       </div>
     </CanvasContext>
+  );
+}
+
+function Bubble({ thread: { id, comments }, shape }: { thread: Thread; shape?: Shape }): ReactNode {
+  const [[review], frame] = [useReview(), shape && frameOf(shape)];
+  const show = (): void => review.change({ active: id, panel: 'Comments' });
+  return frame && (
+    <button type="button" className="bubble nopan" aria-label="Show the comment" style={{ left: frame.x + frame.width, top: frame.y }} onClick={show}>
+      <MessageSquare size={12} aria-hidden />
+      {comments.length}
+    </button>
   );
 }
 

@@ -1,6 +1,6 @@
 // The look of what is selected, and what else can be done with it.
 
-import { ArrowLeftRight, BringToFront, Copy, CornerDownRight, Pencil, SendToBack, Smile, Spline, SquareDashed, Trash2 } from 'lucide-react';
+import { ArrowLeftRight, BringToFront, Copy, CornerDownRight, MessageSquarePlus, Pencil, SendToBack, Smile, Spline, SquareDashed, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 
 import { IconButton, PALE, STRONG, Swatches, moveFocus } from '../ui/controls';
@@ -14,9 +14,10 @@ interface Props {
   shapes: Shape[];
   select: (ids: string[]) => void;
   label: (id: string) => void;
+  comment: (id: string) => void;
 }
 
-export function Inspector({ sheet, shapes, select, label }: Props): ReactNode {
+export function Inspector({ sheet, shapes, select, label, comment }: Props): ReactNode {
   const of = (...forms: string[]): Shape[] => shapes.filter(({ form, isFixed }) => !isFixed && forms.includes(form));
   const [ids, bodies, lines, solids] = [shapes.map(({ id }) => id), of('box', 'ellipse'), of('line'), shapes.filter(({ form }) => form !== 'line')];
   const set = (targets: Shape[], keys: Stored): void => sheet.patch(targets.map(({ id }) => id), () => keys);
@@ -45,6 +46,7 @@ export function Inspector({ sheet, shapes, select, label }: Props): ReactNode {
       />
       <div>
         {shapes.length === 1 && <IconButton icon={Pencil} label="Edit the label" onClick={() => label(ids[0]!)} />}
+        {shapes.length === 1 && <IconButton icon={MessageSquarePlus} label="Add a comment" onClick={() => comment(ids[0]!)} />}
         {bodies.length > 0 && <IconButton icon={Smile} label="Choose an icon" onClick={() => attempt(pickIcon)} />}
         {stroked.length > 0 && <IconButton icon={SquareDashed} label="Dashed" isOn={isDashed} onClick={() => set(stroked, { lineStyle: isDashed ? 'solid' : 'dashed' })} />}
         {lines.length > 0 && <IconButton icon={CornerDownRight} label="Right angles" isOn={isOrthogonal} onClick={reroute} />}

@@ -1,16 +1,18 @@
 import './document.css';
 
-import { ArrowLeft, BookMarked, Braces, Ellipsis, FileCode, FileDown, Users } from 'lucide-react';
+import { ArrowLeft, BookMarked, Braces, Ellipsis, FileCode, FileDown, Tags, Users } from 'lucide-react';
 import { type ReactNode, Suspense, lazy, memo, useEffect, useState, useSyncExternalStore } from 'react';
 import { Link, useSearchParams } from 'wouter';
 
 import { download } from '../api';
 import { useProfile } from '../profile';
 import { ProsePage } from '../prose/ProsePage';
+import { Panel, PanelButtons } from '../review/Panel';
+import { Review, ReviewContext } from '../review/review';
 import { AccountMenu } from '../ui/AccountMenu';
 import { Boundary, Notice } from '../ui/Notice';
 import { Menu, MenuItem } from '../ui/controls';
-import { openDialog } from '../ui/overlays';
+import { ask, openDialog } from '../ui/overlays';
 import { Fields, References } from './Library';
 import { Share } from './Share';
 import { Presence, ProblemText, SaveStatus } from './Status';
@@ -29,23 +31,28 @@ export function DocumentScreen({ id }: { id: string }): ReactNode {
   const profile = useProfile();
   const [link] = useState(() => new DocumentLink(id, profile));
   useEffect(() => () => link.close(), [link]);
+  const [review] = useState(() => new Review(link));
+  useEffect(() => review.follow(), [review]);
   const state = useSyncExternalStore(link.subscribe, () => link.state);
   const { isReady, isOnline, problem, mayEdit } = state;
 
   return (
-    <>
+    <ReviewContext value={review}>
       <header className="bar">
         <Link href="/" className="icon" aria-label="All documents" title="All documents"><ArrowLeft size={18} aria-hidden /></Link>
         {isReady ? <Heading link={link} state={state} /> : <h1 className="brand">Remora</h1>}
         <AccountMenu />
       </header>
-      <main className="document">
-        {isReady && problem && <p className="banner" role="alert"><ProblemText problem={problem} /> {state.isSaved || 'Your latest edits are only on this device.'}</p>}
-        {isReady && <Pages link={link} mayEdit={mayEdit} />}
-        {!isReady && problem && <Notice title="It cannot be opened"><p><ProblemText problem={problem} /></p></Notice>}
-        {!isReady && !problem && isOnline === false && <Notice title="Waiting for the relay"><p>This device has no copy of the document yet.</p></Notice>}
-      </main>
-    </>
+      <div className="desk">
+        <main className="document">
+          {isReady && problem && <p className="banner" role="alert"><ProblemText problem={problem} /> {state.isSaved || 'Your latest edits are only on this device.'}</p>}
+          {isReady && <Pages link={link} mayEdit={mayEdit} />}
+          {!isReady && problem && <Notice title="It cannot be opened"><p><ProblemText problem={problem} /></p></Notice>}
+          {!isReady && !problem && isOnline === false && <Notice title="Waiting for the relay"><p>This device has no copy of the document yet.</p></Notice>}
+        </main>
+        {isReady && <Panel />}
+      </div>
+    </ReviewContext>
   );
 }
 
@@ -59,6 +66,10 @@ function Heading({ link, state }: { link: DocumentLink; state: LinkState }): Rea
     setTyped(name);
     if (name.trim()) link.doc.transact(() => (metadata.set('title', name.trim()), metadata.set('updatedAt', Date.now())));
   };
+  const editTags = (): void =>
+    ask(['Tags', 'Save'], { tags: { label: 'Tags, with commas between', value: [metadata.get('tags') ?? []].flat().join(', '), isOptional: true } }, ({ tags }) =>
+      link.call('set_tags', { tags: tags.split(',') }),
+    );
   const exportAs = async (format: string, extension: string): Promise<void> =>
     download(`${title}.${extension}`, new Blob([(await link.call<{ content: string }>('export_document', { format })).content]));
 
@@ -77,12 +88,14 @@ function Heading({ link, state }: { link: DocumentLink; state: LinkState }): Rea
       />
       <SaveStatus {...state} />
       <Presence link={link} />
+      <PanelButtons />
       <button type="button" className="primary share" aria-label="Share" onClick={() => openDialog('Share', <Share link={link} />)}>
         <Users size={16} aria-hidden />
         <span>Share</span>
       </button>
       <Menu icon={Ellipsis} label="Document">
         <MenuItem icon={Braces} label="Fields" run={() => openDialog('Fields', <Fields link={link} />)} />
+        {state.mayEdit && <MenuItem icon={Tags} label="Tags" run={editTags} />}
         <MenuItem icon={BookMarked} label="References" run={() => openDialog('References', <References link={link} />)} />
         <MenuItem icon={FileDown} label="Export as Markdown" run={() => exportAs('markdown', 'md')} />
         <MenuItem icon={FileCode} label="Export as HTML" run={() => exportAs('html', 'html')} />

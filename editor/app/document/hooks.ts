@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'react';
+import { useLocationProperty } from 'wouter/use-browser-location';
 import type * as Y from 'yjs';
 
 import { colourOf } from '../profile';
@@ -59,4 +60,9 @@ export function useVisitors(link: DocumentLink): Visitor[] {
     return () => link.provider.awareness.off('change', update);
   }, [link]);
   return visitors;
+}
+
+/** The block or shape that the address names. */
+export function useHash(): string {
+  return useLocationProperty(() => new URLSearchParams(`it=${location.hash.slice(1)}`).get('it')!);
 }

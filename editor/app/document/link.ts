@@ -80,6 +80,16 @@ export class DocumentLink {
     return call(operation, { docId: this.id, ...args });
   }
 
+  /** Waits a few seconds at most for the relay to have every edit that was made here. */
+  saved(): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): unknown => this.state.isSaved && finish();
+      const [stop, timer] = [this.subscribe(check), setTimeout(() => finish(), ASK_EVERY)];
+      const finish = (): void => (stop(), clearTimeout(timer), resolve());
+      check();
+    });
+  }
+
   close(): void {
     this.#closing.abort();
     const destroy = (): void => {

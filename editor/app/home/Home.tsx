@@ -11,17 +11,19 @@ import { AccountMenu } from '../ui/AccountMenu';
 import { Notice } from '../ui/Notice';
 import { Menu, MenuItem } from '../ui/controls';
 import { ask, attempt } from '../ui/overlays';
+import { dateAndTime } from '../ui/time';
+import { Results } from './Results';
 
 interface Listed {
   id: string;
   name: string;
   folder: string;
+  tags?: string[];
   modifiedAt: number;
 }
 
 const REFRESH_EVERY = 5000;
 const PAGE_LENGTH = 200;
-const when = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const isWithin = (folder: string, outer: string): boolean => !outer || `${folder}/`.toLowerCase().startsWith(`${outer}/`.toLowerCase());
 
 /** Every folder that holds something, and those above it. */
@@ -69,11 +71,37 @@ export function Home(): ReactNode {
   useEffect(() => void (isFirstVisit && create(true)), [isFirstVisit]);
   useEffect(() => void (document.title = 'Remora'), []);
 
+  const list = (
+    <>
+      <ul>
+        {shown?.slice(0, length).map((it) => (
+          <li key={it.id}>
+            <FileText size={18} aria-hidden />
+            <Link href={documentPath(it.id)}>
+              {it.name}
+              <small>{[it.folder, ...(it.tags ?? []).map((tag) => `#${tag}`)].join(' ')}</small>
+            </Link>
+            {new Copy(profile, it.id).unsavedMarks().length > 0 && <small className="warning">Open it to save your offline edits</small>}
+            <time>{dateAndTime(it.modifiedAt)}</time>
+            {mayWrite && (
+              <Menu icon={Ellipsis} label={`Actions for ${it.name}`}>
+                <MenuItem icon={FolderInput} label="Move to a folder" run={() => move({ docId: it.id }, it.folder, () => {})} />
+                <MenuItem icon={Trash2} label="Delete" run={() => remove(it)} />
+              </Menu>
+            )}
+          </li>
+        ))}
+      </ul>
+      {shown && shown.length > length && <button type="button" onClick={() => setLength(length + PAGE_LENGTH)}>Show more</button>}
+      {shown?.length === 0 && <Notice title={search ? 'No title has that in it' : 'Nothing is here yet'} />}
+    </>
+  );
+
   return (
     <>
       <header className="bar">
         <Link href="/" className="brand">Remora</Link>
-        <input type="search" aria-label="Find by title" placeholder="Find by title" value={search} onChange={({ target }) => setSearch(target.value)} />
+        <input type="search" aria-label="Search" placeholder="Search" value={search} onChange={({ target }) => setSearch(target.value)} />
         <AccountMenu />
       </header>
       <div className="home">
@@ -96,27 +124,7 @@ export function Home(): ReactNode {
             {mayWrite && folder && <button type="button" onClick={() => move({ fromFolder: folder }, folder, () => navigate('/'))}>Move or rename</button>}
             {mayWrite && <button type="button" className="primary" onClick={() => create(false)}><Plus size={16} aria-hidden />New document</button>}
           </div>
-          <ul>
-            {shown?.slice(0, length).map((it) => (
-              <li key={it.id}>
-                <FileText size={18} aria-hidden />
-                <Link href={documentPath(it.id)}>
-                  {it.name}
-                  <small>{it.folder}</small>
-                </Link>
-                {new Copy(profile, it.id).unsavedMarks().length > 0 && <small className="warning">Open it to save your offline edits</small>}
-                <time>{when.format(it.modifiedAt)}</time>
-                {mayWrite && (
-                  <Menu icon={Ellipsis} label={`Actions for ${it.name}`}>
-                    <MenuItem icon={FolderInput} label="Move to a folder" run={() => move({ docId: it.id }, it.folder, () => {})} />
-                    <MenuItem icon={Trash2} label="Delete" run={() => remove(it)} />
-                  </Menu>
-                )}
-              </li>
-            ))}
-          </ul>
-          {shown && shown.length > length && <button type="button" onClick={() => setLength(length + PAGE_LENGTH)}>Show more</button>}
-          {shown?.length === 0 && <Notice title={search ? 'No title has that in it' : 'Nothing is here yet'} />}
+          {search.trim() ? <Results search={search} folder={folder}>{list}</Results> : list}
           <p className="quiet">To write with an agent, give it the address <code>{profile.mcpUrl}</code></p>
         </main>
       </div>

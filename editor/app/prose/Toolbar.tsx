@@ -1,13 +1,16 @@
 import type { Editor } from '@tiptap/core';
 import { useEditorState } from '@tiptap/react';
-import { Ellipsis, Heading, Palette, Plus, Redo2, Table, Undo2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Ellipsis, Heading, MessageSquarePlus, Palette, Plus, Redo2, Table, Undo2 } from 'lucide-react';
+import { type ReactNode, use } from 'react';
 
 import type { DocumentLink } from '../document/link';
+import { ReviewContext } from '../review/review';
 import { IconButton, Menu, MenuItem, PALE, STRONG, Swatches, moveFocus } from '../ui/controls';
+import { commentOnSelection } from './annotations';
 import { type Command, INSERTS, MARKS, MORE_FORMATS, TABLE_COMMANDS, TEXT_BLOCKS, WRAPPERS, commandsForSelection } from './commands';
 
 export function Toolbar({ editor, link }: { editor: Editor; link: DocumentLink }): ReactNode {
+  const review = use(ReviewContext)!;
   // It is drawn again only when one of these changes.
   const { active, isInTable } = useEditorState({
     editor,
@@ -52,6 +55,7 @@ export function Toolbar({ editor, link }: { editor: Editor; link: DocumentLink }
         </Menu>
       )}
       {buttons(commandsForSelection(editor))}
+      <IconButton icon={MessageSquarePlus} label="Add a comment" onClick={() => commentOnSelection(editor, review)} />
     </div>
   );
 }

@@ -8,6 +8,7 @@ import { fixTablesKey } from '@tiptap/pm/tables';
 import { nanoid } from 'nanoid';
 import { navigate } from 'wouter/use-browser-location';
 
+import { ownPath } from '../api';
 import type { DocumentLink } from '../document/link';
 import { editLink, editSelectedAtom } from './dialogs';
 import { insertFiles } from './files';
@@ -51,6 +52,7 @@ function followLink(anchor: HTMLAnchorElement): void {
   const href = anchor.getAttribute('href') ?? '';
   const [, page, block] = /^docushark:\/\/heading\/([^/]+)\/(?:id:)?(.*)/.exec(href) ?? [];
   if (page) navigate(`?${new URLSearchParams({ page })}#${block}`);
+  else if (href && anchor.origin === location.origin && anchor.pathname.startsWith('/d/')) navigate(ownPath(anchor.href));
   else if (href) open(anchor.href, '_blank', 'noopener,noreferrer');
   if (block) document.getElementById(block)?.scrollIntoView();
 }

@@ -5,7 +5,7 @@ import { NodeSelection } from '@tiptap/pm/state';
 import {
   AlignCenter, AlignJustify, AlignLeft, AlignRight, BetweenHorizontalEnd, BetweenHorizontalStart, BetweenVerticalEnd, BetweenVerticalStart,
   Bold, BookMarked, Braces, Captions, Code, Heading1, Heading2, Heading3, Heading4, Image, Info, Italic, Library, Lightbulb, Link, List,
-  ListChecks, ListOrdered, type LucideIcon, Minus, OctagonAlert, PanelTop, Paperclip, Pencil, Pilcrow, Radical, RemoveFormatting, Sigma,
+  ListChecks, ListFilter, ListOrdered, type LucideIcon, Minus, OctagonAlert, PanelTop, Paperclip, Pencil, Pilcrow, Radical, RemoveFormatting, Sigma,
   SquareCode, Strikethrough, Subscript, Superscript, Table, TableCellsMerge, TextQuote, Trash2, TriangleAlert, Underline, WrapText,
 } from 'lucide-react';
 
@@ -84,6 +84,7 @@ export const INSERTS: Command[] = [
   atom('Field', Braces, 'fieldRef'),
   atom('Citation', BookMarked, 'citationInline'),
   command('Bibliography', Library, (chain) => chain.insertContent({ type: 'bibliography' })),
+  command('Query of documents', ListFilter, (chain) => chain.setCodeBlock({ language: 'query' }).insertContent('tag: ')),
   command('Divider', Minus, (chain) => chain.setHorizontalRule()),
 ];
 

@@ -1,4 +1,4 @@
-// Colour that is no part of the document: in code, and on what an agent has just changed.
+// What is shown and is no part of the document: colour in code, queries' results, and an agent's changes.
 
 import { Extension } from '@tiptap/core';
 import type { Node } from '@tiptap/pm/model';
@@ -7,7 +7,9 @@ import { Decoration, DecorationSet, type EditorView } from '@tiptap/pm/view';
 
 import { visitorsOf } from '../document/hooks';
 import type { DocumentLink } from '../document/link';
+import { querySlot } from './Queries';
 import { eachBlock } from './behaviour';
+import type { Slots } from './slots';
 import type { Token } from './syntax';
 
 type Decorate = (block: Node, position: number) => Decoration[];
@@ -30,13 +32,15 @@ function decorating(decorate: Decorate, start: (redraw: () => void) => (() => vo
   return plugin;
 }
 
-function colouredCode(): Plugin {
+function codeBlocks(slots: Slots): Plugin {
   const known = new WeakMap<Node, Token[]>();
   let tokenize: ((language: string, code: string) => Token[]) | undefined;
   let loading: Promise<unknown> | undefined;
   let onLoad = (): void => {};
   const decorate: Decorate = (block, position) => {
     if (block.type.name !== 'codeBlock' || !block.attrs.language) return [];
+    const slot = querySlot(block, position);
+    if (slot) return [slots.at(position + block.nodeSize, slot)];
     loading ??= import('./syntax').then((module) => (({ tokenize } = module), onLoad()), () => {});
     if (tokenize && !known.has(block)) known.set(block, tokenize(String(block.attrs.language), block.textContent));
     return (known.get(block) ?? []).map(({ from, to, kind }) => Decoration.inline(position + 1 + from, position + 1 + to, { class: kind }));
@@ -62,5 +66,5 @@ function agentsChanges(link: DocumentLink): Plugin {
   });
 }
 
-export const decorations = (link: DocumentLink): Extension =>
-  Extension.create({ name: 'decorations', addProseMirrorPlugins: () => [colouredCode(), agentsChanges(link)] });
+export const decorations = (link: DocumentLink, slots: Slots): Extension =>
+  Extension.create({ name: 'decorations', addProseMirrorPlugins: () => [codeBlocks(slots), agentsChanges(link)] });

@@ -68,7 +68,7 @@ impl Import<'_> {
         );
         let key = entry.key;
         if self.store.record(address).await?.is_none() && self.create(entry).await? {
-            self.store.delete(key, None).await?;
+            self.store.delete(key, Author { user: "".into(), agent: None }, None).await?;
         }
         Ok(())
     }

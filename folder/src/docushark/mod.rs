@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use remora_document::blobs::is_hash;
 use remora_ops::docushark::{COLLECTIONS, STYLE_PROFILES};
 use remora_ops::inert_type;
-use remora_store::{Address, Blobs, Documents, StoreError};
+use remora_store::{Address, Blobs, Database, StoreError};
 use serde_json::Value;
 
 const PIECE_BYTES: u64 = 1 << 20;
@@ -34,7 +34,7 @@ pub struct Report {
 
 /// One run.
 pub struct Import<'a> {
-    store: &'a dyn Documents,
+    store: &'a Database,
     blobs: &'a Blobs,
     commits: i64,
     report: Report,
@@ -50,7 +50,7 @@ impl<'a> Import<'a> {
     /// Imports `directory`. `progress` is told how many things are done, and of how many.
     pub async fn run(
         directory: &Path,
-        store: &'a dyn Documents,
+        store: &'a Database,
         blobs: &'a Blobs,
         progress: impl Fn(u64, u64),
     ) -> Result<Report> {

@@ -1,5 +1,10 @@
 //! What is known of an operation without running it.
 
+use remora_store::Scope;
+
+/// What stands before an operation's name to make it a tool's.
+pub const TOOL_PREFIX: &str = "docushark_";
+
 /// An operation's name and annotations.
 #[derive(Clone, Copy, Debug)]
 pub struct Info {
@@ -15,6 +20,14 @@ pub struct Info {
     pub is_idempotent: bool,
     /// Whether it reaches outside the relay.
     pub is_open_world: bool,
+    /// The least that a token needs for it. What needs `Admin` is not offered to agents.
+    pub scope: Scope,
+    /// Whether it takes `suggest`.
+    pub is_suggestible: bool,
+    /// Whether its answer must never be stored.
+    pub is_secret: bool,
+    /// The name of its tool, where a client insists on one.
+    pub alias: Option<&'static str>,
 }
 
 /// What an operation does to documents.
@@ -46,6 +59,12 @@ pub enum Group {
     Files,
     /// Owners, shares and folders.
     Sharing,
+    /// Search, queries, the feed and links.
+    Search,
+    /// History, comments and suggestions.
+    Review,
+    /// Members and tokens, for owners.
+    Admin,
 }
 
 impl Info {
@@ -55,7 +74,50 @@ impl Info {
         group: Group,
         effect: Effect,
     ) -> Self {
-        Self { name, title, group, effect, is_idempotent: false, is_open_world: false }
+        let scope = match (group, effect) {
+            (Group::Admin, _) => Scope::Admin,
+            (_, Effect::Reads) => Scope::Read,
+            _ => Scope::Write,
+        };
+        Self {
+            name,
+            title,
+            group,
+            effect,
+            scope,
+            is_idempotent: false,
+            is_open_world: false,
+            is_suggestible: false,
+            is_secret: false,
+            alias: None,
+        }
+    }
+
+    /// What agents call it, if it is offered to them.
+    pub fn tool_name(self) -> Option<String> {
+        (self.scope < Scope::Admin)
+            .then(|| self.alias.map_or_else(|| format!("{TOOL_PREFIX}{}", self.name), Into::into))
+    }
+
+    /// Whether it honours an idempotency key.
+    pub fn takes_key(self) -> bool {
+        !self.is_read() && !self.is_secret
+    }
+
+    pub(crate) const fn needs(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
+    pub(crate) const fn suggestible(self) -> Self {
+        Self { is_suggestible: true, scope: Scope::Suggest, ..self }
+    }
+
+    pub(crate) const fn secret(self) -> Self {
+        Self { is_secret: true, ..self }
+    }
+
+    pub(crate) const fn alias(self, tool: &'static str) -> Self {
+        Self { alias: Some(tool), ..self }
     }
 
     /// Whether it changes nothing.

@@ -3,17 +3,19 @@
 mod arguments;
 mod idempotency;
 mod info;
+mod openapi;
+mod reference;
 mod schema;
 
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 use remora_actors::metrics::METRICS;
-use remora_actors::{Job, Need, Session};
+use remora_actors::{Denied, Job, Need, Session};
 use remora_auth::Limit;
 use remora_document::Fixes;
 use remora_protocol::{Code, Refusal};
-use remora_store::Level;
+use remora_store::{Level, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,18 +23,20 @@ use serde_json::{Map, Value};
 use tracing::field::Empty;
 use tracing::{Instrument, info_span};
 
-pub use info::{Effect, Group, Info};
-use schema::DOCUMENT_ID;
+pub use info::{Effect, Group, Info, TOOL_PREFIX};
+pub use openapi::{directory, openapi};
+pub use reference::reference;
 pub use schema::IDEMPOTENCY_KEY;
+use schema::{DOCUMENT_ID, SUGGEST};
 
-use crate::Context;
+use crate::{Context, review};
 
 /// An operation on the workspace.
 pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     /// Its name and annotations.
     const INFO: Info;
     /// Its result, a JSON object.
-    type Output: Serialize;
+    type Output: Serialize + JsonSchema;
     /// Does it.
     fn run(self, context: Context) -> impl Future<Output = Result<Self::Output, Refusal>> + Send;
 }
@@ -43,7 +47,7 @@ pub trait DocumentOperation: DeserializeOwned + JsonSchema + Send + Sync + 'stat
     /// Its name and annotations.
     const INFO: Info;
     /// Its result, a JSON object.
-    type Output: Serialize;
+    type Output: Serialize + JsonSchema;
 
     /// Does what has to wait for something, such as a download, before the document is taken up.
     fn prepare(
@@ -56,13 +60,24 @@ pub trait DocumentOperation: DeserializeOwned + JsonSchema + Send + Sync + 'stat
 
     /// Does it, on a draft. If this fails, nothing is written.
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Self::Output, Refusal>;
+
+    /// Adds to a read's answer what the document alone cannot tell.
+    fn complete(
+        _answer: &mut Value,
+        _: &Context,
+    ) -> impl Future<Output = Result<(), Refusal>> + Send {
+        async { Ok(()) }
+    }
 }
 
 type Pending<'a, T> = BoxFuture<'a, Result<T, Refusal>>;
 
 enum Handler {
     Workspace(fn(Value, &'static Value, Context) -> Pending<'static, Value>),
-    Document(for<'a> fn(Value, &'static Value, &'a Context, &'a str) -> Pending<'a, Job>),
+    Document(
+        for<'a> fn(Value, &'static Value, &'a Context, &'a str) -> Pending<'a, Job>,
+        for<'a> fn(&'a mut Value, &'a Context) -> Pending<'a, ()>,
+    ),
 }
 
 /// An operation with its type erased: all that an interface needs.
@@ -73,7 +88,9 @@ pub struct Definition {
     pub description: String,
     /// Its arguments, in the plain JSON Schema that every client understands.
     pub schema: Map<String, Value>,
-    /// The same, with our own keywords.
+    /// Makes the schema of its result.
+    pub result_schema: fn() -> Value,
+    /// That of its arguments, with our own keywords.
     own_schema: Value,
     handler: Handler,
 }
@@ -85,28 +102,44 @@ impl Definition {
                 to_json(arguments::parse::<O>(&arguments, schema)?.run(context).await?)
             })
         });
-        Self::new(O::INFO, schema::of::<O>(), handler)
+        Self::new(O::INFO, schema::of::<O>(), schema::of_result::<O::Output>, handler)
     }
 
     pub(crate) fn on_document<O: DocumentOperation>() -> Self {
-        let handler = Handler::Document(|arguments, schema, context, id| {
-            Box::pin(async move {
-                let mut operation = arguments::parse::<O>(&arguments, schema)?;
-                operation.prepare(context, id).await?;
-                Ok(Box::new(move |session: &mut Session<'_, '_, '_>| {
-                    to_json(operation.apply(session)?)
-                }) as Job)
-            })
-        });
-        Self::new(O::INFO, schema::with_document_id(schema::of::<O>()), handler)
+        let handler = Handler::Document(
+            |arguments, schema, context, id| {
+                Box::pin(async move {
+                    let mut operation = arguments::parse::<O>(&arguments, schema)?;
+                    operation.prepare(context, id).await?;
+                    Ok(Box::new(move |session: &mut Session<'_, '_, '_>| {
+                        to_json(operation.apply(session)?)
+                    }) as Job)
+                })
+            },
+            |answer, context| Box::pin(O::complete(answer, context)),
+        );
+        Self::new(
+            O::INFO,
+            schema::with_document_id(schema::of::<O>()),
+            schema::of_result::<O::Output>,
+            handler,
+        )
     }
 
-    fn new(info: Info, mut own_schema: Value, handler: Handler) -> Self {
+    fn new(
+        info: Info,
+        mut own_schema: Value,
+        result_schema: fn() -> Value,
+        handler: Handler,
+    ) -> Self {
+        if info.is_suggestible {
+            schema::add_suggest(&mut own_schema);
+        }
         if !info.is_read() {
             schema::add_idempotency_key(&mut own_schema);
         }
         let (description, schema) = schema::publish(&own_schema);
-        Self { info, description, schema, own_schema, handler }
+        Self { info, description, schema, result_schema, own_schema, handler }
     }
 
     /// Runs the operation with arguments as a client sent them.
@@ -133,6 +166,12 @@ impl Definition {
         context: Context,
     ) -> Result<Value, Refusal> {
         context.spend(!self.info.is_read()).await?;
+        if self.info.scope == Scope::Admin && !context.may_run(self.info) {
+            let who = if self.info.group == Group::Admin { "an owner" } else { "a person" };
+            let message =
+                format!("This is for {who} who is signed in, or their token with the scope admin.");
+            return Err(Refusal::new(Code::AdminForbidden, message));
+        }
         let authority = &context.services.authority;
         if !self.info.is_read() && !authority.allows_app(Limit::Changes, &context.caller).await {
             let most = authority.settings.oauth.changes_per_minute;
@@ -143,7 +182,7 @@ impl Definition {
         }
         let ignored = self.coerce(&mut arguments)?;
         let mut result =
-            match arguments.shift_remove(IDEMPOTENCY_KEY).filter(|_| !self.info.is_read()) {
+            match arguments.shift_remove(IDEMPOTENCY_KEY).filter(|_| self.info.takes_key()) {
                 Some(key) => idempotency::once(self, &key, arguments, context).await?,
                 None => self.run(arguments, context).await?,
             };
@@ -158,20 +197,31 @@ impl Definition {
         mut arguments: Map<String, Value>,
         context: Context,
     ) -> Result<Value, Refusal> {
-        let job = match self.handler {
+        let (job, complete) = match self.handler {
             Handler::Workspace(run) => {
                 return run(arguments.into(), &self.own_schema, context).await;
             }
-            Handler::Document(job) => job,
+            Handler::Document(job, complete) => (job, complete),
         };
         let id: String = arguments::take(&mut arguments, DOCUMENT_ID)?;
-        let need = Need::Existing(if self.info.is_read() { Level::View } else { Level::Edit });
+        let suggests = self.info.is_suggestible
+            && arguments.contains_key(SUGGEST)
+            && arguments::take(&mut arguments, SUGGEST)?;
+        let need = Need::Existing(match self.info.effect {
+            Effect::Reads => Level::View,
+            _ if suggests => Level::Suggest,
+            _ => Level::Edit,
+        });
         // Nothing is fetched for a caller who will be turned away.
         if self.info.is_open_world {
             context.open(&id)?.admit(context.caller.clone(), need).await?;
         }
         let job = job(arguments.into(), &self.own_schema, &context, &id).await?;
-        context.run(&id, need, self.info.name, job).await
+        if suggests {
+            return review::suggest(&context, &id, self.info.name, job).await;
+        }
+        let mut answer = context.run(&id, need, self.info.name, job).await?;
+        complete(&mut answer, &context).await.map(|()| answer)
     }
 
     /// The job of this operation as one step among several, if it is a write on one document.
@@ -181,17 +231,20 @@ impl Definition {
         context: &'a Context,
         document_id: &'a str,
     ) -> Result<Pending<'a, Job>, Refusal> {
-        let (Handler::Document(job), false) = (&self.handler, self.info.is_read()) else {
+        let (Handler::Document(job, _), false) = (&self.handler, self.info.is_read()) else {
             return Err(Refusal::invalid(
                 "only tools that change a document's content can be steps.",
             ));
         };
+        if !context.may_run(self.info) {
+            return Err(Denied::MayOnlySuggest.into());
+        }
         self.coerce(&mut arguments)?;
         if arguments.shift_remove(DOCUMENT_ID).is_some_and(|id| id != document_id)
-            || arguments.contains_key(IDEMPOTENCY_KEY)
+            || [IDEMPOTENCY_KEY, SUGGEST].iter().any(|it| arguments.contains_key(*it))
         {
             return Err(Refusal::invalid(
-                "docId and idempotencyKey belong to the whole batch, not to a step.",
+                "docId, suggest and idempotencyKey belong to the whole batch, not to a step.",
             ));
         }
         Ok(job(arguments.into(), &self.own_schema, context, document_id))
@@ -204,4 +257,16 @@ impl Definition {
 
 pub(crate) fn to_json(output: impl Serialize) -> Result<Value, Refusal> {
     serde_json::to_value(output).map_err(|error| Refusal::new(Code::Internal, error.to_string()))
+}
+
+/// A result that is JSON already, and has the form of a `T`.
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(with = "T", bound = "T: JsonSchema", description = "")]
+pub struct Json<T>(Value, #[serde(skip)] std::marker::PhantomData<T>);
+
+impl<T> Json<T> {
+    pub(crate) fn new(value: Value) -> Self {
+        Self(value, std::marker::PhantomData)
+    }
 }

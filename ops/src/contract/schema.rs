@@ -11,6 +11,8 @@ pub const DOCUMENT_ID: &str = "docId";
 /// The argument that every write takes.
 pub const IDEMPOTENCY_KEY: &str = "idempotencyKey";
 
+/// The argument that turns a write of prose into a suggestion.
+pub const SUGGEST: &str = "suggest";
 /// Our keyword for an optional string whose empty value is not the same as leaving it out.
 pub const KEEP_EMPTY: &str = "x-keep-empty";
 
@@ -36,6 +38,26 @@ pub fn with_document_id(mut schema: Value) -> Value {
     let required = schema["required"].as_array().into_iter().flatten().cloned();
     schema["required"] = [DOCUMENT_ID.into()].into_iter().chain(required).collect();
     schema
+}
+
+/// That of a result, which any call may add `fixes` to.
+pub fn of_result<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().for_serialize().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.insert("type".into(), "object".into());
+    if schema.get("properties").is_none() && schema.get("anyOf").is_none() {
+        schema.insert("additionalProperties".into(), true.into());
+    }
+    schema.to_value()
+}
+
+pub fn add_suggest(schema: &mut Value) {
+    let description = "Change nothing yet, and leave this for a person to accept.";
+    schema["properties"][SUGGEST] = json!({ "type": "boolean", "description": description });
 }
 
 pub fn add_idempotency_key(schema: &mut Value) {

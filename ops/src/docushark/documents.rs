@@ -1,10 +1,9 @@
 //! Listing, reading, saving and sharing whole documents.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use remora_actors::{Denied, Happening, Job, Need, Principal, Session};
 use remora_auth::Caller;
 use remora_document::portable::{self, Precedence};
-use remora_protocol::{Code, Refusal};
+use remora_protocol::Refusal;
 use remora_store::{Level, Record, Share, Sharing, now};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -87,13 +86,7 @@ pub async fn get(context: &Context, id: &str) -> Result<Value, Refusal> {
 /// The same with its Yjs history, for an offline copy.
 pub async fn binary(context: &Context, id: &str) -> Result<Vec<u8>, Refusal> {
     context.spend(false).await?;
-    let read = |session: &mut Session<'_, '_, '_>| {
-        Ok(BASE64_STANDARD.encode(portable::binary(session.edit, session.version)).into())
-    };
-    let text = context.read(id, read).await?;
-    BASE64_STANDARD
-        .decode(text.as_str().unwrap_or_default())
-        .map_err(|error| Refusal::new(Code::Internal, error.to_string()))
+    context.read(id, |session| Ok(portable::binary(session.edit, session.version))).await
 }
 
 /// Saves a document or creates it, unless it is not at the `expected` version. With `revives`, it may

@@ -1,13 +1,13 @@
 //! Recovery points. None is stored: each is the log, replayed up to a moment.
 
-use remora_actors::{Denied, Principal};
-use remora_document::{Draft, Edit, ids, portable};
-use remora_protocol::guard::Update;
+use remora_document::{Edit, ids, portable};
 use remora_protocol::{Code, Refusal};
 use remora_store::{Level, Millis, PastEntry, Record, Sharing, now};
 use serde_json::{Value, json};
 
 use super::documents::{PUT, describe, get, put, set_extra};
+use crate::context::aside;
+use crate::replay::Replay;
 use crate::sharing::not_writable;
 use crate::{Context, sharing};
 
@@ -36,10 +36,8 @@ impl Point {
 impl History {
     async fn of(context: &Context, id: &str, needed: Level) -> Result<Self, Refusal> {
         context.spend(false).await?;
-        let record = context.record(id).await?;
-        Denied::unless(context.caller.level(&record.sharing), needed)?;
-        let entries =
-            context.services.store.history(record.key).await.map_err(Denied::from_store)?;
+        let record = context.permitted(id, needed).await?;
+        let entries = context.services.store.history(record.key).await?;
         Ok(Self { record, entries })
     }
 
@@ -71,18 +69,14 @@ impl History {
         points: Vec<Point>,
         look: fn(&mut Edit<'_, '_>, &Point, &Record) -> Value,
     ) -> Result<Vec<Value>, Refusal> {
-        let replaying = move || {
-            let (mut draft, mut done, mut seen) = (Draft::default(), 0, Vec::new());
-            for point in points.iter().rev() {
-                for entry in &self.entries[std::mem::replace(&mut done, point.length)..point.length]
-                {
-                    draft.apply(&Update::check(entry.update.clone())?)?;
-                }
-                seen.insert(0, draft.edit(|edit| look(edit, point, &self.record)).0);
-            }
-            Ok(seen)
-        };
-        tokio::task::spawn_blocking(replaying).await.map_err(Denied::from_store)?
+        aside(move || {
+            let mut replay = Replay::of(&self.entries);
+            let seen = points.iter().rev().map(|point| {
+                Ok(replay.after(point.length)?.edit(|edit| look(edit, point, &self.record)).0)
+            });
+            seen.collect::<Result<Vec<_>, _>>().map(|seen| seen.into_iter().rev().collect())
+        })
+        .await?
     }
 
     async fn document_at(self, point_id: &str) -> Result<Value, Refusal> {

@@ -2,7 +2,7 @@
 
 use remora_actors::Denied;
 use remora_protocol::{Code, Refusal};
-use remora_store::Documents;
+use remora_store::Database;
 use serde_json::{Map, Value, json};
 
 use super::conflict;
@@ -63,7 +63,7 @@ impl Shelf {
     /// Stores the list in one of DocuShark's files, unless the workspace has its own.
     pub async fn import(
         self,
-        store: &dyn Documents,
+        store: &Database,
         workspace: &str,
         file: &Value,
     ) -> remora_store::Result<()> {

@@ -71,9 +71,8 @@ impl Operation for ListFiles {
     type Output = Value;
 
     async fn run(self, context: Context) -> Result<Value, Refusal> {
-        let mut files =
-            context.read(&self.doc_id, |session| Ok(files::list(session.edit).into())).await?;
-        for file in files.as_array_mut().into_iter().flatten() {
+        let mut files = context.read(&self.doc_id, |session| Ok(files::list(session.edit))).await?;
+        for file in &mut files {
             let blob = find(&context, file["blobRef"].as_str().unwrap_or_default()).await?;
             file["inStore"] = blob.is_some().into();
             if file["source"] == "prose" {
@@ -115,11 +114,11 @@ impl Operation for GetFile {
         let given = self.blob_ref.or(self.id).or(self.hash).unwrap_or_default();
         let (hash, wanted) = (source::check_hash(&given)?, source::check_hash(&given)?.to_owned());
         let is_named = context
-            .read(&self.doc_id, move |it| Ok(it.edit.footprint().blobs.contains(&wanted).into()))
+            .read(&self.doc_id, move |it| Ok(it.edit.footprint().blobs.contains(&wanted)))
             .await?;
         let blob = find(&context, hash)
             .await?
-            .filter(|_| is_named == true)
+            .filter(|_| is_named)
             .ok_or_else(|| source::not_found(hash))?;
         let is_picture = !self.raw && PICTURES.contains(&&*blob.mime_type);
         let mut result =

@@ -87,7 +87,8 @@ pub struct InsertBlock {
 }
 
 impl DocumentOperation for InsertBlock {
-    const INFO: Info = Info::new("insert_block", "Insert blocks", Group::Prose, Effect::Writes);
+    const INFO: Info =
+        Info::new("insert_block", "Insert blocks", Group::Prose, Effect::Writes).suggestible();
     type Output = Written;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written, Refusal> {
@@ -113,7 +114,8 @@ pub struct DeleteBlock {
 }
 
 impl DocumentOperation for DeleteBlock {
-    const INFO: Info = Info::new("delete_block", "Delete a block", Group::Prose, Effect::Destroys);
+    const INFO: Info =
+        Info::new("delete_block", "Delete a block", Group::Prose, Effect::Destroys).suggestible();
     type Output = Written;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written, Refusal> {
@@ -145,7 +147,8 @@ pub struct MoveBlock {
 }
 
 impl DocumentOperation for MoveBlock {
-    const INFO: Info = Info::new("move_block", "Move a block", Group::Prose, Effect::Writes);
+    const INFO: Info =
+        Info::new("move_block", "Move a block", Group::Prose, Effect::Writes).suggestible();
     type Output = Written;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written, Refusal> {

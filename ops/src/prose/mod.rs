@@ -45,7 +45,7 @@ impl Guarded {
 }
 
 /// What every write of prose answers, followed by what is its own.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Written<T = ()> {
     page_id: String,

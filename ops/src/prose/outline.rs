@@ -26,7 +26,7 @@ pub struct GetOutline {
     page: OnPage,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Outlined {
     outline: Vec<Entry>,
     revision: Revision,
@@ -47,7 +47,7 @@ impl DocumentOperation for GetOutline {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Restructured {
     section: Option<Entry>,
     outline: Vec<Entry>,
@@ -102,7 +102,7 @@ pub struct InsertSection {
 
 impl DocumentOperation for InsertSection {
     const INFO: Info =
-        Info::new("insert_section", "Insert a section", Group::Prose, Effect::Writes);
+        Info::new("insert_section", "Insert a section", Group::Prose, Effect::Writes).suggestible();
     type Output = Written<Restructured>;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Self::Output, Refusal> {
@@ -160,7 +160,8 @@ enum Op {
 
 impl DocumentOperation for RestructureOutline {
     const INFO: Info =
-        Info::new("restructure_outline", "Restructure the outline", Group::Prose, Effect::Writes);
+        Info::new("restructure_outline", "Restructure the outline", Group::Prose, Effect::Writes)
+            .suggestible();
     type Output = Written<Restructured>;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Self::Output, Refusal> {

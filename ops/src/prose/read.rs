@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::documents::Source;
-use crate::{DocumentOperation, Effect, Group, Info};
+use crate::finding::{QueryBlock, answer_blocks};
+use crate::{Context, DocumentOperation, Effect, Group, Info};
 
 /// Read prose: every page, one page, or a part of one. For a long page, call get_outline and read
 /// one `section`.
@@ -42,7 +43,7 @@ pub struct GetProse {
 }
 
 /// What says that more remains comes first, since clients cut long results.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Read {
     One {
@@ -59,7 +60,7 @@ pub enum Read {
     },
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ProsePage {
     #[serde(flatten)]
     entry: PageEntry,
@@ -68,6 +69,8 @@ pub struct ProsePage {
     /// What Markdown's `{{name}}` and `[@id]` stand for.
     #[serde(skip_serializing_if = "Map::is_empty")]
     values: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    queries: Vec<QueryBlock>,
 }
 
 impl DocumentOperation for GetProse {
@@ -98,6 +101,21 @@ impl DocumentOperation for GetProse {
             )
         });
         Ok(Read::One { partial, cursor, page: read.into(), source: Source::Relay })
+    }
+
+    async fn complete(answer: &mut Value, context: &Context) -> Result<(), Refusal> {
+        let pages =
+            answer.as_object_mut().into_iter().flat_map(Map::values_mut).flat_map(|value| {
+                match value {
+                    Value::Array(pages) => pages.iter_mut(),
+                    page => std::slice::from_mut(page).iter_mut(),
+                }
+            });
+        answer_blocks(
+            context,
+            pages.filter_map(|page| page.get_mut("queries")?.as_array_mut()).flatten().collect(),
+        )
+        .await
     }
 }
 
@@ -143,6 +161,15 @@ impl GetProse {
                     .insert(atom.spelling(), atom.attrs().text("label").unwrap_or_default().into());
             });
         }
-        (ProsePage { entry, revision: page.revision(), content: format.write(blocks), values }, end)
+        (
+            ProsePage {
+                entry,
+                revision: page.revision(),
+                content: format.write(blocks),
+                values,
+                queries: QueryBlock::among(blocks),
+            },
+            end,
+        )
     }
 }

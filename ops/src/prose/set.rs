@@ -54,7 +54,7 @@ pub struct SetProse {
     overwrite: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Merge {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -66,8 +66,9 @@ pub struct Merge {
 }
 
 impl DocumentOperation for SetProse {
-    const INFO: Info =
-        Info::new("set_prose", "Write prose", Group::Prose, Effect::Destroys).idempotent();
+    const INFO: Info = Info::new("set_prose", "Write prose", Group::Prose, Effect::Destroys)
+        .suggestible()
+        .idempotent();
     type Output = Written<Merge>;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written<Merge>, Refusal> {

@@ -35,7 +35,7 @@ impl Which {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Shown {
     table: Value,
 }
@@ -88,7 +88,7 @@ pub struct GetTable {
     table: Which,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Read {
     page_id: String,
@@ -181,7 +181,8 @@ enum Op {
 }
 
 impl DocumentOperation for EditTable {
-    const INFO: Info = Info::new("edit_table", "Edit a table", Group::Prose, Effect::Destroys);
+    const INFO: Info =
+        Info::new("edit_table", "Edit a table", Group::Prose, Effect::Destroys).suggestible();
     type Output = Written<Shown>;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written<Shown>, Refusal> {

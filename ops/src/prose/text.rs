@@ -38,7 +38,8 @@ struct Edit {
 }
 
 impl DocumentOperation for EditText {
-    const INFO: Info = Info::new("edit_text", "Find and replace", Group::Prose, Effect::Destroys);
+    const INFO: Info =
+        Info::new("edit_text", "Find and replace", Group::Prose, Effect::Destroys).suggestible();
     type Output = Written;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Written, Refusal> {

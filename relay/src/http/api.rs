@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use actix_web::http::header::RETRY_AFTER;
 use actix_web::{HttpRequest, HttpResponse, ResponseError, web};
+use remora_actors::Denied;
 use remora_auth::{AuthError, Caller, Limit};
 use remora_ops::Context;
 use remora_protocol::{Code, Refusal};
@@ -39,7 +40,7 @@ impl From<AuthError> for Failure {
 impl ResponseError for Failure {
     fn error_response(&self) -> HttpResponse {
         let mut response = HttpResponse::build(status(self.0));
-        if self.0 == 429 {
+        if self.0 == 429 || self.1["message"] == Denied::KeyInUse.to_string() {
             response.insert_header((RETRY_AFTER, 1));
         }
         response.json(&self.1)

@@ -1,7 +1,9 @@
 //! `/mcp`: stateless streamable HTTP. This is the HTTP around rmcp, which speaks the protocol.
 
 mod discovery;
-mod tools;
+mod handler;
+mod prompts;
+mod resources;
 
 use std::sync::Arc;
 
@@ -23,13 +25,13 @@ use crate::app::Listener;
 use crate::http::{bearer, error, over_limit, parameter, rate_limited, status};
 use crate::telemetry;
 pub use discovery::routes as discovery_routes;
-use tools::{Attached, Subset, Tools};
+use handler::{Attached, Handler, Subset};
 
 const JSON: &str = "application/json";
 const EVENT_STREAM: &str = "text/event-stream";
 const LONGEST_BATCH: usize = 100;
 
-type Service = StreamableHttpService<Tools, NeverSessionManager>;
+type Service = StreamableHttpService<Handler, NeverSessionManager>;
 
 pub fn routes(routes: &mut web::ServiceConfig) {
     // The listener has checked the host and the body's size already.
@@ -39,7 +41,7 @@ pub fn routes(routes: &mut web::ServiceConfig) {
         .disable_allowed_hosts()
         .with_max_request_body_bytes(usize::MAX);
     routes
-        .app_data(web::Data::new(Service::new(|| Ok(Tools), Arc::default(), config)))
+        .app_data(web::Data::new(Service::new(|| Ok(Handler), Arc::default(), config)))
         .service(web::resource(["/mcp", "/mcp/"]).to(endpoint));
 }
 

@@ -4,7 +4,7 @@ use actix_web::web;
 use askama::Template;
 use remora_auth::oauth::{Authorization, AuthorizationFault, Consent, OAuthError};
 use remora_auth::{AccountError, Caller};
-use remora_store::Member;
+use remora_store::{Member, Scope};
 use serde::Deserialize;
 
 use super::{Answer, Detour, Notice, Visit, redirect, render, render_form};
@@ -27,8 +27,10 @@ struct Choice {
 impl Choice {
     /// `None` if the person said no.
     fn consent(&self, offered: Vec<Member>) -> Result<Option<Consent>, AccountError> {
+        let scope =
+            self.access.parse().ok().filter(|it| *it <= Scope::Write).unwrap_or(Scope::Read);
         (self.decision == "approve")
-            .then(|| Consent::among(offered, &self.workspace, self.access != "write"))
+            .then(|| Consent::among(offered, &self.workspace, scope))
             .transpose()
     }
 }

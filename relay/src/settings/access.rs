@@ -60,6 +60,7 @@ impl Settings {
             origin,
             resource: stated_resource.map_or_else(|| mcp_origin.join("/mcp"), Ok)?,
             static_token: None,
+            command_token: None,
             outside: outside.map(|(name, jwks_url)| OutsideIssuer { name, jwks_url }),
             provider: auth.provider.clone(),
             oauth: self.oauth.clone(),

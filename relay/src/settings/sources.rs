@@ -100,7 +100,7 @@ const WITHOUT_EFFECT: [(&str, &[&str]); 3] = [
     ("observability", &["metering_debug_log"]),
 ];
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Settings")]
 pub struct Flags {
     /// The settings file. Without one, the defaults hold.
@@ -111,7 +111,7 @@ pub struct Flags {
     port: Option<u16>,
     /// Where documents and tokens are kept.
     #[arg(long, global = true, value_name = "DIR")]
-    data_dir: Option<String>,
+    pub data_dir: Option<String>,
     /// Whether to serve one workspace or any.
     #[arg(long, global = true, value_parser = ["dedicated", "shared"])]
     tenancy: Option<String>,
@@ -121,6 +121,12 @@ pub struct Flags {
     /// The region that tokens must name.
     #[arg(long, global = true, value_name = "NAME")]
     region: Option<String>,
+}
+
+impl Flags {
+    pub fn without_region(self) -> Self {
+        Self { region: None, ..self }
+    }
 }
 
 /// A value, and the words that tell where it was set.

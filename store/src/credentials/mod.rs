@@ -8,7 +8,7 @@ mod tokens;
 pub use accounts::{Account, Conflict, Enrolment, Member, Role};
 pub use keys::SigningKey;
 pub use tickets::TicketKey;
-pub use tokens::{Revocation, TokenKind, TokenRecord};
+pub use tokens::{Revocation, Scope, TokenKind, TokenRecord};
 
 use crate::sql::{Db, Row, cells};
 use crate::tables::expire;

@@ -1,5 +1,8 @@
 //! The tokens that the relay has issued, and revocations of those and of an outside issuer's.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{Role, accounts, parsed};
 use crate::sql::{Cell, Db, Row, cells};
 use crate::{Database, Folder, Millis, Result, failed, now};
@@ -18,6 +21,36 @@ pub enum TokenKind {
     Editor,
 }
 
+/// How far a token goes, whatever its role. Each includes those before it.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Scope {
+    /// It reads.
+    Read,
+    /// It comments, and suggests changes for a person to accept.
+    Suggest,
+    /// It changes documents.
+    Write,
+    /// It stands for a person: it accepts suggestions, and an owner's manages members and tokens.
+    Admin,
+}
+
 /// A token that the relay issued.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TokenRecord {
@@ -33,8 +66,8 @@ pub struct TokenRecord {
     pub workspace: String,
     /// Its role there.
     pub role: Role,
-    /// Whether it reads at most, whatever its role.
-    pub is_read_only: bool,
+    /// How far it goes.
+    pub scope: Scope,
     /// If there are any, it writes only beneath them.
     pub folders: Vec<Folder>,
     /// The name of the app that holds it.
@@ -80,11 +113,11 @@ impl Database {
                     &token.name,
                     &token.workspace,
                     <&str>::from(token.role),
-                    token.is_read_only,
                     &serde_json::json!(token.folders).to_string(),
                     token.app.as_ref(),
                     token.created_at,
                     token.expires_at,
+                    <&str>::from(token.scope),
                 ],
             )?;
             Ok(Some(token))
@@ -159,10 +192,10 @@ fn token(row: &mut Row) -> Result<TokenRecord> {
         name: row.next()?,
         workspace: row.next()?,
         role: parsed(row)?,
-        is_read_only: row.next()?,
         folders: serde_json::from_str(&row.next::<String>()?).map_err(failed)?,
         app: row.next()?,
         created_at: row.next()?,
         expires_at: row.next()?,
+        scope: parsed(row)?,
     })
 }

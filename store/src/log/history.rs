@@ -5,15 +5,23 @@ use bytes::Bytes;
 
 use crate::sql::{Db, Row, cells};
 use crate::tables::BULK_ROWS;
-use crate::{Database, DocumentKey, Fold, Millis, PastEntry, Position, Result, failed};
+use crate::{Author, Database, DocumentKey, Fold, Millis, PastEntry, Position, Result, failed};
 
 /// How many entries one transaction folds.
 const MOST_FOLDED: usize = 20 * BULK_ROWS;
 
-pub fn read(db: &dyn Db, key: DocumentKey) -> Result<Vec<PastEntry>> {
-    db.rows(&db.log().entries("position, at, operation, yjs"), &cells![key.0, 0_i64], |row| {
-        row.next::<i64>()?;
-        Ok(PastEntry { at: row.next()?, operation: row.next()?, update: row.next()? })
+/// The entries after a position. `update` is the column to take each one's from.
+pub fn read(
+    db: &dyn Db,
+    key: DocumentKey,
+    after: Position,
+    update: &str,
+) -> Result<Vec<PastEntry>> {
+    let sql = db.log().entries(&format!("position, author, agent, at, operation, {update}"));
+    db.rows(&sql, &cells![key.0, after.0], |row| {
+        let (position, author) = (Position(row.next()?), Author::read(row)?);
+        let (at, operation, update) = (row.next()?, row.next()?, row.next::<Option<_>>()?);
+        Ok(PastEntry { position, author, at, operation, update: update.unwrap_or_default() })
     })
 }
 
@@ -36,7 +44,7 @@ impl Database {
                 };
                 self.write(move |db| {
                     db.log().drop_before(db, key, last)?;
-                    let sql = "UPDATE log SET yjs = $3, author = '', agent = NULL, operation = NULL, changes = NULL
+                    let sql = "UPDATE log SET yjs = $3, author = '', agent = NULL, operation = NULL
                                WHERE document = $1 AND position = $2";
                     db.run(sql, &cells![key.0, last.0, &folded[..]])
                 })

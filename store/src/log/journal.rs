@@ -22,10 +22,11 @@ impl Journal {
             "INSERT INTO log_index SELECT document, position FROM log
              WHERE position > (SELECT through FROM log_indexed) ORDER BY +document, position;
 
-             UPDATE documents SET modified_at = max(modified_at, tail.at) FROM {} AS tail WHERE key = tail.document;
+             UPDATE documents SET modified_at = max(modified_at, tail.at) FROM {latest} AS tail WHERE key = tail.document;
 
+             INSERT OR IGNORE INTO stale SELECT document, at FROM {latest};
              UPDATE log_indexed SET through = (SELECT max(position) FROM log);",
-            Self.latest()
+            latest = Self.latest()
         ))
     }
 }
@@ -96,6 +97,10 @@ impl LogTables for Journal {
         "(SELECT document, max(at) AS at FROM log WHERE position > (SELECT through FROM log_indexed) GROUP BY document)"
     }
 
+    fn stale(&self) -> &'static str {
+        "(SELECT document FROM stale UNION SELECT document FROM log WHERE position > (SELECT through FROM log_indexed))"
+    }
+
     fn import(&self, db: &dyn Db, key: DocumentKey, entries: Vec<Vec<Cell<'_>>>) -> Result<()> {
         let rows = (last_position(db)? + 1..)
             .zip(entries)
@@ -108,8 +113,8 @@ impl LogTables for Journal {
         last_position(db).map(Position)
     }
 
-    fn hold(&self, _: &dyn Db, _: DocumentKey) -> Result<()> {
-        Ok(())
+    fn hold(&self, db: &dyn Db, _: DocumentKey) -> Result<()> {
+        Self::index(db)
     }
 
     fn drop_before(&self, db: &dyn Db, key: DocumentKey, position: Position) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::sql::{Cell, Db, Row, cells};
 use crate::{Appended, Commit, DocumentKey, Entry, Log, Position, Result};
 
 /// The columns of an entry that both logs have, beside its document and position.
-pub const COLUMNS: &str = "at, author, agent, operation, yjs, changes";
+pub const COLUMNS: &str = "at, author, agent, operation, yjs";
 
 pub trait LogTables {
     fn append(&self, db: &dyn Db, commit: &Commit) -> Result<Vec<Appended>>;
@@ -21,6 +21,9 @@ pub trait LogTables {
 
     /// A table of each document's latest `at`, where the catalogue's own may be behind.
     fn latest(&self) -> &'static str;
+
+    /// A table of the documents that are ahead of the index.
+    fn stale(&self) -> &'static str;
 
     /// Adds entries from another database to a document that has just been copied. Each is a
     /// row of [`COLUMNS`].
@@ -40,23 +43,15 @@ pub trait LogTables {
     /// Does what is due now and then.
     fn tidy(&self, db: &dyn Db) -> Result<()>;
 
-    /// See [`crate::Documents::heads`].
+    /// See [`crate::Database::heads`].
     fn heads(&self, db: &dyn Db, keys: &[DocumentKey]) -> Result<Vec<(DocumentKey, Position)>>;
 
     /// Whether the entry at `next` comes directly after the one at `last`, for all that is known.
     fn follows(&self, last: Position, next: Position) -> bool;
 }
 
-fn cells_of(entry: &Entry) -> [Cell<'_>; 6] {
-    let (Entry { at, author, update, .. }, operation) = (entry, entry.operation.as_deref());
-    cells![
-        *at,
-        &author.user,
-        author.agent.as_ref(),
-        operation.map(|it| it.name),
-        &update[..],
-        operation.map(|it| &it.changes)
-    ]
+fn cells_of(Entry { at, author, update, operation, .. }: &Entry) -> [Cell<'_>; 5] {
+    cells![*at, &author.user, author.agent.as_ref(), *operation, &update[..]]
 }
 
 /// What a replica lacks that has everything up to `after`.

@@ -117,15 +117,16 @@ impl Sequences {
 /// Inserts rows of document, position, [`COLUMNS`] and page, which come as one array for each
 /// column, and moves the heads. A tool's entry ends a turn.
 fn insert(db: &dyn Db, rows: Vec<Vec<Cell<'_>>>) -> Result<()> {
-    let mut columns = vec![Vec::new(); 9];
+    let mut columns = vec![Vec::new(); 8];
     rows.into_iter()
         .for_each(|row| columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell)));
     let sql = format!(
         "WITH new AS (
              INSERT INTO log (document, position, {COLUMNS}, page)
              SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[],
-                                  $7::bytea[], $8::text[], $9::bigint[])
-             RETURNING document, position, at, operation)
+                                  $7::bytea[], $8::bigint[])
+             RETURNING document, position, at, operation),
+         marked AS (INSERT INTO stale SELECT document, max(at) FROM new GROUP BY document ON CONFLICT DO NOTHING)
          UPDATE heads SET position = ends.position, modified_at = greatest(modified_at, ends.at),
                           last_tool = coalesce(ends.tool, last_tool),
                           turn_until = CASE WHEN ends.tool IS NULL THEN turn_until ELSE '-infinity' END
@@ -179,6 +180,10 @@ impl LogTables for Sequences {
 
     fn latest(&self) -> &'static str {
         "(SELECT document, modified_at AS at FROM heads)"
+    }
+
+    fn stale(&self) -> &'static str {
+        "stale"
     }
 
     fn import(&self, db: &dyn Db, key: DocumentKey, entries: Vec<Vec<Cell<'_>>>) -> Result<()> {

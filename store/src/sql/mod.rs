@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use crate::index::texts::WordIndex;
 use crate::log::LogTables;
 use crate::{Result, failed};
 
@@ -34,8 +35,9 @@ pub trait Db {
     /// Waits until no other transaction has this name, and has it until this one ends.
     fn lock(&self, name: &str) -> Result<()>;
 
-    /// The part that differs between the two.
+    /// The parts that differ between the two.
     fn log(&self) -> &dyn LogTables;
+    fn words(&self) -> &dyn WordIndex;
 }
 
 /// What a piece of work needs of its connection.

@@ -14,6 +14,7 @@ use tokio_postgres::{Config, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{Cell, Db, Mode, Row, cells};
+use crate::index::texts::{TsVector, WordIndex};
 use crate::log::{LogTables, Sequences};
 use crate::{Result, StoreError, failed};
 
@@ -194,6 +195,10 @@ impl Db for Connection {
 
     fn log(&self) -> &dyn LogTables {
         &self.log
+    }
+
+    fn words(&self) -> &dyn WordIndex {
+        &TsVector
     }
 }
 

@@ -10,6 +10,7 @@ use rusqlite::{Connection, ToSql, TransactionBehavior, params_from_iter};
 use tokio::sync::{Semaphore, oneshot};
 
 use super::{Cell, Db, Mode, Row};
+use crate::index::texts::{Fts5, WordIndex};
 use crate::log::{Journal, LogTables};
 use crate::{Result, StoreError, failed};
 
@@ -151,6 +152,10 @@ impl Db for Connection {
 
     fn log(&self) -> &dyn LogTables {
         &Journal
+    }
+
+    fn words(&self) -> &dyn WordIndex {
+        &Fts5
     }
 }
 

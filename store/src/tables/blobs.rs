@@ -1,25 +1,22 @@
-//! [`BlobRecords`], and which documents name which files.
-
-use async_trait::async_trait;
+//! What the database knows of files, and which documents name which.
 
 use crate::sql::{Db, Row, cells};
-use crate::{
-    Blob, BlobRecords, Database, DocumentKey, Effects, Millis, Result, Usage, failed, now,
-};
+use crate::{Blob, Database, DocumentKey, Effects, Millis, Result, Usage, failed, now};
 
 /// An upload that is not finished by then never will be.
 const LONGEST_UPLOAD: Millis = 2 * 60 * 60 * 1000;
 
-#[async_trait]
-impl BlobRecords for Database {
-    async fn begin_blob(&self, workspace: &str, object: &str) -> Result<()> {
+impl Database {
+    /// Notes an object before it is written, so that it is collected if it is never finished.
+    pub async fn begin_blob(&self, workspace: &str, object: &str) -> Result<()> {
         let (workspace, object) = (workspace.to_owned(), object.to_owned());
         let sql = "INSERT INTO blobs (object, workspace, touched_at) VALUES ($1, $2, $3)
                    ON CONFLICT (object) DO UPDATE SET touched_at = $3";
         self.write(move |db| db.run(sql, &cells![&object, &workspace, now()]).map(drop)).await
     }
 
-    async fn finish_blob(&self, workspace: &str, new: Blob) -> Result<Blob> {
+    /// Gives an object its hash, and returns whichever object the workspace has under that hash.
+    pub async fn finish_blob(&self, workspace: &str, new: Blob) -> Result<Blob> {
         let (workspace, Blob { hash, size, mime_type, object }) = (workspace.to_owned(), new);
         self.write(move |db| {
             db.lock(&hash)?;
@@ -33,17 +30,20 @@ impl BlobRecords for Database {
         .await
     }
 
-    async fn blob(&self, workspace: &str, hash: &str) -> Result<Option<Blob>> {
+    /// Finds a file.
+    pub async fn blob(&self, workspace: &str, hash: &str) -> Result<Option<Blob>> {
         let (workspace, hash) = (workspace.to_owned(), hash.to_owned());
         self.read(move |db| find(db, &workspace, &hash)).await
     }
 
-    async fn objects(&self) -> Result<Vec<String>> {
+    /// The objects of all files.
+    pub async fn objects(&self) -> Result<Vec<String>> {
         self.read(|db| db.rows("SELECT object FROM blobs WHERE hash IS NOT NULL", &[], Row::next))
             .await
     }
 
-    async fn touch_blob(&self, object: &str) -> Result<bool> {
+    /// Starts a file's grace period anew, and returns whether the file is still there.
+    pub async fn touch_blob(&self, object: &str) -> Result<bool> {
         let (sql, object) = (
             "UPDATE blobs SET touched_at = $2 WHERE object = $1 AND hash IS NOT NULL",
             object.to_owned(),
@@ -51,7 +51,9 @@ impl BlobRecords for Database {
         self.write(move |db| Ok(db.run(sql, &cells![&object, now()])? == 1)).await
     }
 
-    async fn condemn_blobs(&self, touched: Millis, released: Millis) -> Result<Vec<String>> {
+    /// Takes the hash from files untouched since `touched` that no content names, nor history
+    /// since `released`, and returns all objects that are to be deleted.
+    pub async fn condemn_blobs(&self, touched: Millis, released: Millis) -> Result<Vec<String>> {
         self.write(move |db| {
             db.lock("collecting files")?;
             db.run("DELETE FROM blob_refs WHERE released_at < $1", &cells![released])?;
@@ -59,7 +61,10 @@ impl BlobRecords for Database {
                 "UPDATE blobs SET hash = NULL, touched_at = 0
                  WHERE hash IS NOT NULL AND touched_at < $1 AND NOT EXISTS (
                      SELECT 1 FROM blob_refs CROSS JOIN documents
-                     WHERE key = document AND blob_refs.hash = blobs.hash AND documents.workspace = blobs.workspace)",
+                     WHERE key = document AND blob_refs.hash = blobs.hash AND documents.workspace = blobs.workspace)
+                 AND NOT EXISTS (
+                     SELECT 1 FROM pins CROSS JOIN documents
+                     WHERE key = document AND pins.hash = blobs.hash AND documents.workspace = blobs.workspace)",
                 &cells![touched],
             )?;
             db.rows("SELECT object FROM blobs WHERE hash IS NULL AND touched_at < $1", &cells![now() - LONGEST_UPLOAD], Row::next)
@@ -67,7 +72,8 @@ impl BlobRecords for Database {
         .await
     }
 
-    async fn forget_blob(&self, object: &str) -> Result<()> {
+    /// Forgets an object that has been deleted.
+    pub async fn forget_blob(&self, object: &str) -> Result<()> {
         let object = object.to_owned();
         self.write(move |db| {
             db.run("DELETE FROM blobs WHERE object = $1", &cells![&object]).map(drop)

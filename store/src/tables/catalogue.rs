@@ -3,17 +3,30 @@
 use super::receipts;
 use crate::sql::{Db, Row, cells};
 use crate::{
-    Address, DocumentKey, Effects, Folder, Receipt, Record, Result, Sharing, Summary, failed, now,
+    Address, Author, DocumentKey, Effects, Folder, News, Receipt, Record, Result, Sharing, Summary,
+    failed, feed, index, now,
 };
 
-fn select(db: &dyn Db, rest: &str) -> String {
+/// The time of a document's latest entry.
+pub const MODIFIED: &str = "CASE WHEN tail.at > modified_at THEN tail.at ELSE modified_at END";
+
+/// A query for [`record`]s and `more` columns, from tables of which the last is `documents`.
+pub fn select_from(db: &dyn Db, more: &str, from: &str, rest: &str) -> String {
     format!(
         "SELECT key, workspace, id, owner, owner_name, shares, folder, reshared, reshares,
-                name, canvas_pages, prose_pages, details, bytes, created_at, saves,
-                CASE WHEN tail.at > modified_at THEN tail.at ELSE modified_at END AS modified, deleted_at IS NOT NULL
-         FROM documents LEFT JOIN {} AS tail ON tail.document = key WHERE {rest}",
+                name, canvas_pages, prose_pages, details, bytes, created_at, saves, {MODIFIED} AS modified{more}
+         FROM {from} LEFT JOIN {} AS tail ON tail.document = key WHERE {rest}",
         db.log().latest()
     )
+}
+
+fn select(db: &dyn Db, rest: &str) -> String {
+    select_from(db, ", deleted_at IS NOT NULL", "documents", rest)
+}
+
+/// The record of a document that is not deleted.
+pub fn by_key(db: &dyn Db, key: DocumentKey) -> Result<Option<Record>> {
+    Ok(db.rows(&select(db, "key = $1 AND deleted_at IS NULL"), &cells![key.0], record)?.pop())
 }
 
 /// A document's record, and whether it is deleted.
@@ -37,7 +50,12 @@ pub fn reshared(db: &dyn Db, after: i64) -> Result<Vec<Record>> {
     db.rows(&select(db, "reshared > $1 ORDER BY reshared"), &cells![after], record)
 }
 
-pub fn reshare(db: &dyn Db, records: &[Record], receipt: Option<Receipt>) -> Result<Option<i64>> {
+pub fn reshare(
+    db: &dyn Db,
+    records: &[Record],
+    news: &News,
+    receipt: Option<Receipt>,
+) -> Result<Option<i64>> {
     // Versions must become visible in order, or a reader could pass one by.
     db.lock("sharing")?;
     for Record { key, sharing, .. } in records {
@@ -56,6 +74,14 @@ pub fn reshare(db: &dyn Db, records: &[Record], receipt: Option<Receipt>) -> Res
             "UPDATE documents SET owner = $2, shares = $3, folder = $4, reshared = $5, owner_name = $6, reshares = reshares + 1
              WHERE key = $1 AND deleted_at IS NULL",
             &cells![key.0, owner.as_ref(), &serde_json::json!(shares).to_string(), folder.as_str(), version, owner_name.as_ref()],
+        )?;
+        index::mark_stale(db, *key)?;
+    }
+    if let Some(Record { address, .. }) = records.first() {
+        feed::add(
+            db,
+            &address.workspace,
+            &Vec::from_iter(records.iter().map(|it| (it.key, news))),
         )?;
     }
     Ok(Some(version))
@@ -101,12 +127,20 @@ pub fn change(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option
 }
 
 /// Leaves a tombstone that keeps the id and who had access, and nothing that anyone wrote.
-pub fn bury(db: &dyn Db, key: DocumentKey) -> Result<()> {
-    let sql = "UPDATE documents SET deleted_at = $2, name = '', details = '', folder = '', bytes = 0 WHERE key = $1";
-    db.run(sql, &cells![key.0, now()]).map(drop)
+pub fn bury(db: &dyn Db, key: DocumentKey, author: Author) -> Result<()> {
+    let sql =
+        "UPDATE documents SET deleted_at = $2, name = '', details = '', folder = '', bytes = 0
+               WHERE key = $1 RETURNING workspace";
+    let workspace: Option<String> = db.value(sql, &cells![key.0, now()])?;
+    for table in ["stale", "feed"] {
+        db.run(&format!("DELETE FROM {table} WHERE document = $1"), &cells![key.0])?;
+    }
+    workspace
+        .iter()
+        .try_for_each(|it| feed::add(db, it, &[(key, &News::new("deleted", author.clone()))]))
 }
 
-fn record(row: &mut Row) -> Result<Record> {
+pub fn record(row: &mut Row) -> Result<Record> {
     Ok(Record {
         key: DocumentKey(row.next()?),
         address: Address { workspace: row.next()?, id: row.next()? },

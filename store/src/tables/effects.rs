@@ -2,11 +2,11 @@
 
 use super::{blobs, catalogue, receipts};
 use crate::sql::Db;
-use crate::{DocumentKey, Effects, Rejected, Result};
+use crate::{Annotated, DocumentKey, Effects, Rejected, Result, annotations};
 
 /// Makes all of the changes, or none and says why.
 pub fn apply(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option<Rejected>> {
-    if effects.quota.is_none() && effects.receipt.is_none() {
+    if effects.quota.is_none() && effects.receipt.is_none() && effects.amendment.is_none() {
         return attempt(db, key, effects);
     }
     db.run("SAVEPOINT entry", &[])?;
@@ -27,6 +27,11 @@ fn attempt(db: &dyn Db, key: DocumentKey, effects: &Effects) -> Result<Option<Re
         && !receipts::keep(db, receipt)?
     {
         return Ok(Some(Rejected::KeyTaken));
+    }
+    if let Some(amendment) = &effects.amendment
+        && annotations::amend(db, key, amendment)? != Annotated::Done
+    {
+        return Ok(Some(Rejected::Decided));
     }
     let Some(quota) = effects.quota else { return Ok(None) };
     db.lock(&format!("quota {workspace}"))?;

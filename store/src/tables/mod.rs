@@ -2,10 +2,10 @@
 
 mod bases;
 mod blobs;
-mod catalogue;
+pub mod catalogue;
 mod documents;
 pub mod effects;
-mod receipts;
+pub mod receipts;
 
 use crate::sql::{Db, cells};
 use crate::{Millis, Result};

@@ -52,7 +52,7 @@ async fn a_deleted_document_takes_no_more_entries_and_its_id_is_never_free() -> 
     for place in Place::both().await {
         let store = place.open().await?;
         append(&store, [first_entry(1, "a")]).await;
-        store.delete(DocumentKey(1), None).await?;
+        store.delete(DocumentKey(1), Author { user: "ana".into(), agent: None }, None).await?;
 
         assert_eq!(
             append(&store, [entry(1, "late"), first_entry(2, "a")]).await,

@@ -11,7 +11,7 @@ fn tool_entry(after: i64, page: Option<&str>, turn: Option<Millis>) -> Entry {
         unchanged_pages: Vec::from_iter(page.map(Touched::page)),
         turn,
     });
-    let operation = Some(Box::new(Operation { name: "tool", changes: "[]".into() }));
+    let operation = Some("tool");
     with(Effects { condition, ..Effects::default() }, Entry { operation, ..entry(1, "tool") })
 }
 

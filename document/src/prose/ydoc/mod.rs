@@ -1,6 +1,7 @@
 //! Prose in the Y.Doc, in y-prosemirror's mapping, and the cache that keeps reading it cheap.
 
 mod carets;
+mod flat;
 mod read;
 mod text;
 mod write;
@@ -12,6 +13,7 @@ use yrs::{BranchID, ReadTxn, TransactionMut, WriteTxn, XmlOut};
 use super::{Block, Page};
 use crate::pages::{prose_page_id, prose_root};
 pub use carets::Carets;
+pub use flat::FlatText;
 use read::Child;
 
 /// The pages that have been read, and which of their top-level blocks have changed since.

@@ -10,7 +10,8 @@ use crate::{CATALOGUE, Definition, Effect, Group, TOOL_PREFIX};
 pub fn reference() -> String {
     let mut text = format!(
         "# Tools\n\n`relay tools` prints this page. Each name starts with `{TOOL_PREFIX}`, and each \
-         write also takes an\n[`{IDEMPOTENCY_KEY}`](agents.md#repeating-a-write). Arguments in bold are required.\n"
+         write also takes an\n[`{IDEMPOTENCY_KEY}`](agents.md#repeating-a-write). Arguments in bold are required.\n\
+         Without the prefix, each is also an operation of the [HTTP API and the command line](api.md).\n"
     );
     for group in Group::VARIANTS {
         text += &format!("\n## The group `{group}`\n");
@@ -25,11 +26,16 @@ fn entry(Definition { info, description, schema, .. }: &Definition) -> String {
         Effect::Writes => "Writes.",
         Effect::Destroys => "Writes, and can remove.",
     };
+    let offer = match (info.tool_name(), info.alias) {
+        (None, _) => " Not offered to agents.".into(),
+        (_, Some(alias)) => format!(" Its tool is `{alias}`, with no prefix."),
+        _ => String::new(),
+    };
     let rows = rows(&schema.clone().into(), "");
     let table =
         if rows.is_empty() { "" } else { "\n| Argument | Type | Meaning |\n|---|---|---|\n" };
     format!(
-        "\n### `{}`\n\n*{effect}* {}\n{table}{rows}",
+        "\n### `{}`\n\n*{effect}{offer}* {}\n{table}{rows}",
         info.name,
         description.replace('\n', "\n\n")
     )

@@ -1,8 +1,9 @@
-//! The operations as MCP tools.
+//! What rmcp asks of a server: the operations as tools, and the prompts and resources.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, INSTRUCTIONS, Info, TOOL_PREFIX};
+use remora_ops::guidance::INSTRUCTIONS;
+use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, Info};
 use remora_protocol::{Code, Refusal};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
@@ -10,17 +11,20 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use strum::VariantNames;
 use tracing::{Instrument, Span};
 
-static TOOLS: LazyLock<Vec<(Info, Tool)>> =
-    LazyLock::new(|| CATALOGUE.iter().map(|it| (it.info, describe(it))).collect());
+use super::{prompts, resources};
 
-fn describe(Definition { info, description, schema, .. }: &Definition) -> Tool {
+static TOOLS: LazyLock<Vec<(Info, Tool)>> = LazyLock::new(|| {
+    CATALOGUE.iter().filter_map(|it| Some((it.info, describe(it.info.tool_name()?, it)))).collect()
+});
+
+fn describe(name: String, Definition { info, description, schema, .. }: &Definition) -> Tool {
     let is_read = info.is_read();
     let mut hints =
         ToolAnnotations::with_title(info.title).read_only(is_read).open_world(info.is_open_world);
     if !is_read {
         hints = hints.destructive(info.effect == Effect::Destroys).idempotent(info.is_idempotent);
     }
-    Tool::new(format!("{TOOL_PREFIX}{}", info.name), description.clone(), schema.clone())
+    Tool::new(name, description.clone(), schema.clone())
         .with_title(info.title)
         .with_annotations(hints)
 }
@@ -46,7 +50,7 @@ impl Subset {
     }
 }
 
-pub struct Tools;
+pub struct Handler;
 
 /// What the endpoint attaches to a request.
 #[derive(Clone)]
@@ -66,9 +70,13 @@ fn attached(request: &RequestContext<RoleServer>) -> Result<&Attached, ErrorData
         .ok_or_else(|| ErrorData::internal_error("no caller", None))
 }
 
-impl ServerHandler for Tools {
+impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        let mut capabilities = ServerCapabilities::builder()
+            .enable_prompts()
+            .enable_resources()
+            .enable_tools()
+            .build();
         capabilities.tools.iter_mut().for_each(|tools| tools.list_changed = Some(false));
         let server =
             Implementation::new("docushark", env!("CARGO_PKG_VERSION")).with_title("Remora");
@@ -93,7 +101,7 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let Attached { context, refused, span, .. } = attached(&request)?;
         let calling = async {
-            let operation = remora_ops::find(call.name.trim_start_matches(TOOL_PREFIX))?;
+            let operation = remora_ops::find_tool(&call.name)?;
             operation.call(call.arguments.unwrap_or_default(), context.clone()).await
         };
         let answer = calling
@@ -101,6 +109,46 @@ impl ServerHandler for Tools {
             .await
             .inspect_err(|refusal| _ = refused.set(refusal.code));
         Ok(answer.map_or_else(failure, success).into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(prompts::list())
+    }
+
+    async fn get_prompt(
+        &self,
+        wanted: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        prompts::get(&wanted).map(Into::into)
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        resources::list(&attached(&request)?.context).await
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(resources::templates())
+    }
+
+    async fn read_resource(
+        &self,
+        wanted: ReadResourceRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        resources::read(&attached(&request)?.context, &wanted.uri).await.map(Into::into)
     }
 }
 
