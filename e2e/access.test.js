@@ -54,13 +54,13 @@ const RULES = Object.fromEntries([
   ...each(NONE, 'list_documents get_skills list_icons resolve_doi get_storage query_documents search search_sources get_changes'),
   ...each('create', 'create_document'),
   ...each(VIEW, `get_document get_outline get_prose get_table get_page get_shape render_page export_document list_fields
-    list_files get_file list_references fetch_source check_links list_comments list_suggestions list_history get_diff`),
+    list_files get_file list_references fetch_source check_links list_comments list_suggestions list_history get_diff list_published`),
   ...each(SUGGEST, 'add_comment reply_to_comment resolve_comment reject_suggestion'),
   ...each(EDIT, `set_tags save_version revert rename_document move_document batch set_prose edit_text insert_block delete_block move_block insert_section
     restructure_outline edit_table set_fields add_file add_reference update_reference delete_reference set_citation_style
     generate_diagram add_shape add_shapes connect update_shape delete_shape reorder_shapes arrange_page add_prose_page
     rename_prose_page reorder_prose_pages delete_prose_page add_canvas_page rename_canvas_page reorder_canvas_page delete_canvas_page`),
-  ...each(OWN, 'share_document transfer_document delete_document delete_version'),
+  ...each(OWN, 'share_document transfer_document delete_document delete_version publish_document unpublish_document'),
 ]);
 const REFUSALS = [undefined, /^ERR_VIEW_FORBIDDEN/, /^ERR_EDIT_FORBIDDEN/, /^ERR_EDIT_FORBIDDEN/, /^ERR_DELETE_FORBIDDEN/];
 
@@ -114,7 +114,8 @@ describe('routes', () => {
   const isNobody = () => false;
   const ROUTES = [
     ...each(isAnyone, `GET/ GET/health GET/ready GET/metrics GET/version GET/sign-in GET/sign-in/style.css GET/sign-in/provider
-      GET/openapi.json GET/SKILL.md GET/llms.txt GET/signed-out GET/worker.js GET/assets/{name} GET/sign-in/callback GET/join POST/sign-out GET/.well-known/oauth-authorization-server GET/.well-known/oauth-protected-resource
+      GET/openapi.json GET/SKILL.md GET/llms.txt GET/site/style.css GET/site/tools.js GET/api/public/search GET/p/{workspace}{path:.*} GET/s/{secret} GET/s/{secret}/{hash}
+      GET/signed-out GET/worker.js GET/assets/{name} GET/sign-in/callback GET/join POST/sign-out GET/.well-known/oauth-authorization-server GET/.well-known/oauth-protected-resource
       GET/.well-known/jwks.json POST/oauth/register POST/oauth/token POST/oauth/revoke POST/api/v1/auth/device/code
       POST/api/v1/auth/device/token`),
     ...each(isValid, 'POST/mcp GET/api/blobs/{hash} HEAD/api/blobs/{hash} POST/api/v1/blobs/{hash}/download-url'),
@@ -122,10 +123,10 @@ describe('routes', () => {
     ...each(isEditor, 'GET/api/editor/profile GET/api/docs GET/api/v1/usage GET/api/collections GET/api/v1/style-profiles'),
     ...each((it) => isEditor(it) && it.writes, 'POST/api/editor/canvas'),
     ...each((it) => isEditor(it) && it.writes && !it.hasFolders, 'PUT/api/collections PUT/api/v1/style-profiles'),
-    ...each(has(VIEW), `GET/api/editor/citations/{id} GET/api/editor/review/{id} GET/api/docs/{id} GET/api/docs/{id}/ydoc GET/api/docs/{id}/recovery
+    ...each(has(VIEW), `GET/api/editor/citations/{id} GET/api/editor/review/{id} GET/api/docs/{id}/publish GET/api/docs/{id} GET/api/docs/{id}/ydoc GET/api/docs/{id}/recovery
       GET/api/docs/{id}/recovery/{point}`),
     ...each(has(EDIT), 'PUT/api/docs/{id} PUT/api/docs/{id}/collection POST/api/docs/{id}/recovery/capture'),
-    ...each(has(OWN), 'POST/api/docs/{id}/share POST/api/docs/{id}/transfer POST/api/docs/{id}/recovery/{point}/restore DELETE/api/docs/{id}'),
+    ...each(has(OWN), 'POST/api/docs/{id}/publish DELETE/api/docs/{id}/publish POST/api/docs/{id}/share POST/api/docs/{id}/transfer POST/api/docs/{id}/recovery/{point}/restore DELETE/api/docs/{id}'),
     ...each(isWriter, 'POST/api/blobs/{hash} POST/api/v1/blobs/{hash}/upload-url POST/api/v1/blobs/{hash}/finalize'),
     ...each(isNobody, `GET/d/{id} GET/account POST/account GET/device POST/device GET/oauth/authorize POST/oauth/authorize
       POST/api/v1/internal/revoke POST/api/v1/internal/workspace/{workspace}/purge-member`),

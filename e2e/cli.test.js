@@ -36,7 +36,7 @@ test('flags beat variables, which beat the file', async () => {
 
 test("DocuShark's keys are accepted where they have no effect", async () => {
   const settings = `[storage]\nbackend = "filesystem"\n[sync]\nsnapshot_interval_secs = 10\npoison_guard = true
-    [observability]\nmetering_debug_log = false\n[tenancy.limits]\npublish_max_bytes = 1`;
+    [observability]\nmetering_debug_log = false\n[tenancy.limits]\nmax_config_bytes = 1`;
   assert.match((await Relay.start({ settings, env: { RELAY_MCP_ENABLED: 'no' } })).banner, /^(?![^]*\/mcp)Remora/);
 });
 

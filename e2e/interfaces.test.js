@@ -56,10 +56,13 @@ const INTERFACES = {
   },
 };
 
+const manuscript = { title: 'B', tags: [], fields: [], pages: [{ id: '$prosePageId', name: 'First', html: '' }] };
 const everything = [
   ...calls.slice(0, -1),
   ['insert_block', { position: 'end', content: 'Last', suggest: true }],
   ['accept_suggestion', { suggestionId: '$suggestionId' }],
+  ['get_manuscript'],
+  ['put_manuscript', { base: manuscript, wanted: { ...manuscript, tags: ['synced'] } }],
   calls.at(-1),
   ['invite_member', { name: 'bo' }],
   ['set_member_role', { name: 'ana', role: 'viewer' }],

@@ -8,6 +8,8 @@ import { gzipSync } from 'node:zlib';
 
 import * as prng from 'lib0/prng';
 
+import { operationOf } from './support/agent.js';
+import { calls } from './support/calls.js';
 import { Relay, binary, run, temporaryDirectory } from './support/relay.js';
 
 const loadtest = (...args) => run(binary('loadtest'), args);
@@ -44,11 +46,10 @@ test('a trace that reaches past its text is refused', async () => {
 
 test('tools times every tool that needs no other server', async () => {
   const { code, stdout, stderr } = await loadtest('tools', '--sizes=5', '--calls=2');
-  const names = (text) => new Set(Array.from(text.matchAll(/^(?:\| |### `)([a-z_]+)\b/gm), ([, name]) => name));
-  const { stdout: reference } = await run(binary('relay'), ['tools']);
+  const timed = Array.from(stdout.matchAll(/^\| ([a-z_]+)\b/gm), ([, name]) => operationOf({ name }));
 
   assert.equal(code, 0, stderr);
-  assert.deepEqual(names(stdout).add('resolve_doi'), names(reference));
+  assert.deepEqual(new Set([...timed, 'resolve_doi']), new Set(calls.map(([name]) => name)));
 });
 
 test('diagrams finds no fault, and fewer crossings in less area than ELK', async () => {

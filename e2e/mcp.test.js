@@ -125,7 +125,7 @@ describe('the tools as clients see them', () => {
 
   test('every schema is plain, every text is short, and every tool is annotated', async () => {
     for (const { name, title, description, inputSchema, outputSchema, annotations } of (await agent.listTools()).tools) {
-      assert.match(name, /^docushark_[a-z_]{1,22}$/);
+      assert.match(name, /^(docushark_[a-z_]{1,22}|search|fetch)$/);
       assert(title && description.length > 10 && description.length < 2000, name);
       assert.deepEqual([inputSchema.type, outputSchema], ['object', undefined]);
       lint(inputSchema, name);

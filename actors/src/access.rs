@@ -58,6 +58,10 @@ pub enum Denied {
         "You may only comment and suggest here; write prose with suggest: true, for a person to accept."
     )]
     MayOnlySuggest,
+    #[error(
+        "That is a local document, which can only be read here; change it in the app that has it."
+    )]
+    Local,
     #[error("The suggestion has been decided already; list_suggestions shows how.")]
     Decided,
     #[error("Only the document's owner, or an owner of the workspace, may do this.")]
@@ -101,6 +105,7 @@ impl Coded for Denied {
             Self::Unknown(_) => Code::UnknownDoc,
             Self::Deleted(_) => Code::Deleted,
             Self::MayNotView => Code::ViewForbidden,
+            Self::Local => Code::LocalReadOnly,
             Self::Decided => Code::SuggestionDecided,
             Self::MayNotEdit | Self::MayOnlySuggest => Code::EditForbidden,
             Self::NotOwner => Code::DeleteForbidden,

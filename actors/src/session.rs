@@ -47,6 +47,26 @@ pub struct Notes {
 }
 
 impl Session<'_, '_, '_> {
+    /// Runs a job that reads, on a document that no actor has.
+    pub fn apart(
+        edit: &mut Edit<'_, '_>,
+        document_id: &str,
+        modified_at: Millis,
+        job: &Job,
+    ) -> Result<serde_json::Value, Refusal> {
+        let ((sharing, mut histories, mut notes), now) = (Default::default(), remora_store::now());
+        job(&mut Session {
+            edit,
+            document_id,
+            now,
+            modified_at,
+            sharing: &sharing,
+            version: 1,
+            histories: &mut histories,
+            notes: &mut notes,
+        })
+    }
+
     /// What the caller knows of a page, if it has read or sent it in the last 24 hours.
     pub fn basis(&self, page_id: &str) -> Option<Basis> {
         self.histories.get(page_id)?.basis(self.now)

@@ -21,6 +21,11 @@ const CATCH_UP_EVERY: Duration = Duration::from_secs(1);
 /// Also how long a key that an outside issuer has withdrawn can go on being trusted.
 const TIDY_EVERY: Duration = Duration::from_mins(5);
 
+/// The token of an agent that a command serves, given that command's own.
+pub fn local_agent_token(command_token: &str) -> String {
+    format!("{command_token}.agent")
+}
+
 /// Checks and issues tokens, and keeps accounts.
 pub struct Authority {
     /// What it goes by.
@@ -43,7 +48,9 @@ impl Authority {
     /// One that can issue and revoke. It must [watch](Self::watch) before it checks tokens.
     pub fn new(settings: Settings, store: Arc<Database>, throttle: Throttle) -> Self {
         let service = settings.caller("service:mcp", settings.tenancy.home(), Role::Owner);
+        let local_agent = settings.command_token.as_deref().map(local_agent_token);
         let own = [
+            (&local_agent, "Local agent", Scope::Write),
             (&settings.static_token, "MCP integration", Scope::Write),
             (&settings.command_token, "Command line", Scope::Admin),
         ];

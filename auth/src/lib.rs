@@ -18,7 +18,7 @@ mod settings;
 mod slots;
 
 pub use accounts::{AccountError, Invitation, Proof, SESSION_LIFETIME, SHORTEST_PASSWORD};
-pub use authority::Authority;
+pub use authority::{Authority, local_agent_token};
 pub use caller::Caller;
 pub use check::AuthError;
 pub use issue::{Grant, is_same_secret, secret};

@@ -29,6 +29,8 @@ pub enum Limit {
     GuessesByAddress,
     /// Tries of one account's password. One address cannot use them up, and so lock its owner out.
     GuessesByAccount,
+    /// Searches of a public site, by address.
+    PublicSearches,
     /// Polls of one device code.
     DevicePolls,
 }
@@ -48,6 +50,7 @@ impl Authority {
             Limit::Guesses => (10, 600),
             Limit::GuessesByAddress => (100, 600),
             Limit::GuessesByAccount => (50, 600),
+            Limit::PublicSearches => (600, 60),
             Limit::DevicePolls => (1, 4),
         };
         self.throttle.allows(format!("{limit:?}:{who}"), count, Duration::from_secs(seconds)).await

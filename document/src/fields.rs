@@ -10,7 +10,7 @@ use crate::ordered::Ordered;
 pub(crate) const FIELDS: Ordered<'_> = Ordered { entries: "fields", order: "fieldOrder" };
 
 /// One field.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Field {
     /// Unique in the document.
     pub name: String,
@@ -40,4 +40,9 @@ pub fn set(edit: &mut Edit<'_, '_>, name: &str, value: &str) -> bool {
     entry["value"] = value.into();
     FIELDS.put(edit, name, entry);
     is_new
+}
+
+/// Removes a field.
+pub fn remove(edit: &mut Edit<'_, '_>, name: &str) {
+    FIELDS.remove(edit, name);
 }

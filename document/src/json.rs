@@ -66,3 +66,10 @@ pub fn merge(object: &mut Value, keys: Value) {
         .zip([keys])
         .for_each(|(object, keys)| object.extend(entries(keys)));
 }
+
+/// Reads JSON of our own that holds blocks. The schema limits their depth, but to more than is usual.
+pub fn deep<T: serde::de::DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    let mut source = serde_json::Deserializer::from_slice(json);
+    source.disable_recursion_limit();
+    stacker::maybe_grow(4 << 20, 16 << 20, || T::deserialize(&mut source))
+}

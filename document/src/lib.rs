@@ -18,6 +18,7 @@ pub mod ids;
 mod json;
 mod labels;
 pub mod links;
+pub mod manuscript;
 pub mod metadata;
 mod ordered;
 pub mod pages;

@@ -91,6 +91,12 @@ pub fn readdressed(
     map::leaves(blocks, &|_| true, &mut readdress)
 }
 
+/// The page of the same document that a paragraph does nothing but link to.
+pub(crate) fn lone_page(block: &Node) -> Option<&str> {
+    let ([only], Kind::Paragraph) = (block.inlines(), block.kind()) else { return None };
+    href_of(only)?.strip_prefix("?page=")
+}
+
 fn href_of(inline: &Inline) -> Option<&str> {
     if let Inline::Text(_, marks) = inline { marks.get("link")["href"].as_str() } else { None }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::prose::{Attrs, Block, Inline, Kind, Node, locate, map};
 
-fn is_query(node: &Node) -> bool {
+pub(crate) fn is_query(node: &Node) -> bool {
     node.kind() == Kind::CodeBlock
         && node.attrs().text("language").is_some_and(|it| it.eq_ignore_ascii_case("query"))
 }

@@ -1,3 +1,4 @@
-//! Folders on disk, brought into the relay. They are only ever read.
+//! Folders on disk: a DocuShark data directory to take over, and Markdown files to keep in step.
 
 pub mod docushark;
+pub mod markdown;

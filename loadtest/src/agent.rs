@@ -22,6 +22,12 @@ impl Agent {
         Ok(Self { http, url: format!("{}/mcp", server.origins[pod]), token: server.token.clone() })
     }
 
+    /// A tool's full name.
+    pub fn name(tool: &str) -> String {
+        let is_full = tool.starts_with(PREFIX) || ["search", "fetch"].contains(&tool);
+        format!("{}{tool}", if is_full { "" } else { PREFIX })
+    }
+
     /// The result of a call that must succeed.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
         Self::result(tool, &self.send(self.request(tool, arguments)?).await?)
@@ -32,20 +38,14 @@ impl Agent {
         let listed: Value =
             serde_json::from_slice(&self.send(self.post("tools/list", json!({}))?).await?)?;
         let tool = |tool: &Value| {
-            Ok((
-                text(tool, "/name")?.replace(PREFIX, ""),
-                tool["inputSchema"]["properties"].clone(),
-            ))
+            Ok((text(tool, "/name")?.to_owned(), tool["inputSchema"]["properties"].clone()))
         };
         listed["result"]["tools"].as_array().into_iter().flatten().map(tool).collect()
     }
 
     /// The three steps of a call are apart, so that the client's own JSON work need not be timed.
     pub fn request(&self, tool: &str, arguments: Value) -> Result<Request> {
-        self.post(
-            "tools/call",
-            json!({ "name": format!("{PREFIX}{tool}"), "arguments": arguments }),
-        )
+        self.post("tools/call", json!({ "name": Self::name(tool), "arguments": arguments }))
     }
 
     pub async fn send(&self, request: Request) -> Result<Vec<u8>> {

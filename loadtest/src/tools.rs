@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, text};
@@ -88,6 +88,31 @@ const ROWS: &[Row] = &[
         json!({ "steps": [step("One"), step("Two")] })
     }),
     ("export_document", |_, _| json!({ "format": "html" })),
+    ("docushark_search", |_, _| json!({ "query": "relay stores" })),
+    ("search", |_, _| json!({ "query": "relay stores" })),
+    ("fetch", |_, _| json!({})),
+    ("get_changes", |_, _| json!({})),
+    ("set_tags", |_, n| json!({ "tags": [n] })),
+    ("query_documents", |_, _| json!({ "author": "load" })),
+    ("check_links", |_, _| json!({})),
+    ("add_comment", |it, _| json!({ "id": it.paragraph, "text": "Why?" })),
+    ("reply_to_comment", |_, _| json!({ "text": "Because." })),
+    ("list_comments", |_, _| json!({})),
+    ("resolve_comment", |_, _| json!({})),
+    (
+        "insert_block, suggested",
+        |it, _| json!({ "id": it.paragraph, "content": "New.", "suggest": true }),
+    ),
+    ("list_suggestions", |_, _| json!({})),
+    ("reject_suggestion", |_, _| json!({})),
+    ("save_version", |_, n| json!({ "name": n })),
+    ("list_history", |_, _| json!({})),
+    ("get_diff", |_, _| json!({})),
+    ("revert", |_, _| json!({ "to": "0s" })),
+    ("delete_version", |_, n| json!({ "version": n })),
+    ("publish_document", |_, _| json!({ "listed": true })),
+    ("list_published", |_, _| json!({})),
+    ("unpublish_document", |_, _| json!({})),
     ("get_document", |_, _| json!({})),
     ("rename_document", |_, n| json!({ "name": format!("Name {n}") })),
     ("rename_prose_page", |_, n| json!({ "name": format!("Name {n}") })),
@@ -142,6 +167,23 @@ const ROWS: &[Row] = &[
     ("get_skills", |_, _| json!({})),
 ];
 
+/// The tools whose results have an id under this key, and those that take the latest such ids.
+const MAKERS: [(&str, &str); 5] = [
+    ("add_prose_page", "id"),
+    ("add_canvas_page", "id"),
+    ("create_document", "id"),
+    ("add_comment", "threadId"),
+    ("insert_block", "suggestionId"),
+];
+const USERS: [(&str, &str); 6] = [
+    ("delete_prose_page", "pageId"),
+    ("delete_canvas_page", "pageId"),
+    ("delete_document", "docId"),
+    ("reply_to_comment", "threadId"),
+    ("resolve_comment", "threadId"),
+    ("reject_suggestion", "suggestionId"),
+];
+
 pub async fn run(options: &Options) -> Result<()> {
     let server = Server::start(Product::Remora).await?;
     let agent = Agent::new(&server, 0)?;
@@ -193,7 +235,7 @@ struct Bench<'a> {
     known: Known,
     /// The arguments that each tool takes.
     takes: BTreeMap<String, Value>,
-    /// The ids that the last row made, for the next to delete.
+    /// The ids that rows have made, for later ones to use.
     made: Vec<String>,
 }
 
@@ -250,7 +292,7 @@ impl<'a> Bench<'a> {
                     .any(|it| tool.contains(it));
             let page = if is_on_canvas { &self.known.canvas } else { &self.known.page };
             for (name, value) in [("docId", &self.document), ("pageId", page)] {
-                if self.takes[tool].get(name).is_some() {
+                if self.takes[&Agent::name(tool)].get(name).is_some() {
                     arguments[name] = json!(value);
                 }
             }
@@ -267,22 +309,22 @@ impl<'a> Bench<'a> {
                     .map(|it| it["id"].clone())
                     .collect();
             }
-            let victims = [
-                ("delete_prose_page", "pageId"),
-                ("delete_canvas_page", "pageId"),
-                ("delete_document", "docId"),
-            ];
-            if let Some((_, name)) = victims.into_iter().find(|(deleter, _)| *deleter == tool) {
-                ensure!(!self.made.is_empty(), "{tool} needs the row that makes what it deletes");
-                arguments[name] = json!(self.made.pop());
+            if tool == "fetch" {
+                arguments["id"] = json!(self.document);
             }
+            if let Some((_, name)) = USERS.into_iter().find(|(user, _)| *user == tool) {
+                let made = self.made.len().checked_sub(calls).map(|first| &self.made[first + n]);
+                arguments[name] = json!(
+                    made.with_context(|| format!("{tool} needs the row that makes its {name}"))?
+                );
+            }
+
             let (request, since) = (self.agent.request(tool, arguments)?, Instant::now());
             let answer = self.agent.send(request).await?;
             times.push(since.elapsed());
             let result = Agent::result(tool, &answer)?;
-            if matches!(tool, "add_prose_page" | "add_canvas_page" | "create_document") {
-                self.made.push(text(&result, "/id")?.into());
-            }
+            let made = MAKERS.into_iter().filter(|(maker, _)| *maker == tool);
+            self.made.extend(made.filter_map(|(_, key)| Some(result[key].as_str()?.to_owned())));
         }
         Ok(quantile(&mut times, 0.5))
     }

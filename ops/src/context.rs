@@ -14,7 +14,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::{Group, Indexer, Info};
+use crate::{Group, Indexer, Info, LocalDocuments, Sites, local, sharing};
 
 /// What all calls share.
 pub struct Services {
@@ -26,6 +26,10 @@ pub struct Services {
     pub store: Arc<Database>,
     /// What keeps search and the feed up to date.
     pub indexer: Indexer,
+    /// What is published.
+    pub sites: Sites,
+    /// The folder that is mirrored, if one is.
+    pub local: Option<Arc<LocalDocuments>>,
     /// Each workspace's buckets.
     pub rates: Rates,
     /// Files.
@@ -74,6 +78,16 @@ impl Context {
         }
     }
 
+    /// The same call, whose new documents go into this folder.
+    pub(crate) fn within(self, path: Option<&str>) -> Result<Self, Refusal> {
+        let Some(folder) = path.map(|path| sharing::folder("folder", path)).transpose()? else {
+            return Ok(self);
+        };
+        let caller =
+            self.caller.within(folder.clone()).ok_or_else(|| sharing::not_writable(&folder))?;
+        Ok(Self { caller: caller.into(), ..self })
+    }
+
     /// That of a document in the caller's workspace.
     pub(crate) fn address(&self, id: &str) -> Address {
         Address { workspace: self.caller.workspace.clone(), id: id.into() }
@@ -119,6 +133,7 @@ impl Context {
         match self.services.store.record(&self.address(id)).await.map_err(Denied::from_store)? {
             Some((record, false)) => Ok(record),
             Some((_, true)) => Err(Denied::Deleted(id.into())),
+            None if local::find(self, id).await.is_some() => Err(Denied::Local),
             None => Err(Denied::Unknown(id.into())),
         }
     }
@@ -147,6 +162,7 @@ impl Context {
     }
 
     pub(crate) async fn delete(&self, id: &str, receipt: Option<Receipt>) -> Result<(), Refusal> {
+        self.record(id).await?;
         self.open(id)?.delete(self.caller.clone(), receipt).await?;
         self.announce(id, Happening::Deleted);
         Ok(())
@@ -164,6 +180,15 @@ impl Context {
         name: &'static str,
         job: Job,
     ) -> Result<Value, Refusal> {
+        if let Need::Existing(level) = need
+            && let Some(document) = local::find(self, id).await
+        {
+            return if level == Level::View {
+                document.run(job).await
+            } else {
+                Err(Denied::Local.into())
+            };
+        }
         let (principal, receipt) = (self.caller.clone(), self.receipt.clone());
         let answer = self.open(id)?.call(Request { principal, need, name, job, receipt }).await?;
         if !matches!(need, Need::Existing(Level::View | Level::Suggest)) {

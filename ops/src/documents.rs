@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::{Json, to_json};
 use crate::pages::fill_new_page;
-use crate::sharing::{folder, not_writable};
 use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
 
 /// Where a document lives. Scripts written for DocuShark read this.
@@ -21,6 +20,7 @@ use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     Relay,
+    Local,
 }
 
 const LONGEST_NAME: usize = 1000;
@@ -35,6 +35,15 @@ pub fn clean_name(name: Option<&str>) -> Result<Option<&str>, Refusal> {
         }
         name => Ok(name),
     }
+}
+
+pub fn check_tags(tags: &[String]) -> Result<(), Refusal> {
+    if tags.len() > MOST_TAGS || tags.iter().any(|tag| tag.chars().count() > LONGEST_TAG) {
+        return Err(Refusal::invalid(format!(
+            "tags: give at most {MOST_TAGS}, of {LONGEST_TAG} characters each."
+        )));
+    }
+    Ok(())
 }
 
 pub fn required_name(name: &str) -> Result<&str, Refusal> {
@@ -73,12 +82,8 @@ impl Operation for CreateDocument {
         Info::new("create_document", "Create a document", Group::Documents, Effect::Writes);
     type Output = Json<Created<'static>>;
 
-    async fn run(self, mut context: Context) -> Result<Self::Output, Refusal> {
-        if let Some(path) = &self.folder {
-            let folder = folder("folder", path)?;
-            context.caller =
-                context.caller.within(folder.clone()).ok_or_else(|| not_writable(&folder))?.into();
-        }
+    async fn run(self, context: Context) -> Result<Self::Output, Refusal> {
+        let context = context.within(self.folder.as_deref())?;
         let id = ids::document();
         let url = context.url(&id);
         let job: Job = Box::new(move |session| {
@@ -212,13 +217,7 @@ impl DocumentOperation for SetTags {
     type Output = Tagged;
 
     fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Tagged, Refusal> {
-        if self.tags.len() > MOST_TAGS
-            || self.tags.iter().any(|tag| tag.chars().count() > LONGEST_TAG)
-        {
-            return Err(Refusal::invalid(format!(
-                "tags: give at most {MOST_TAGS}, of {LONGEST_TAG} characters each."
-            )));
-        }
+        check_tags(&self.tags)?;
         let mut seen = std::collections::BTreeSet::new();
         let tags = self
             .tags

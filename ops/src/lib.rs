@@ -18,8 +18,11 @@ mod files;
 mod finding;
 pub mod guidance;
 mod index;
+mod local;
+mod manuscripts;
 mod pages;
 mod prose;
+pub mod publishing;
 mod references;
 mod replay;
 mod review;
@@ -30,7 +33,6 @@ mod time;
 use std::sync::LazyLock;
 
 use remora_protocol::{Code, Refusal};
-use remora_store::Scope;
 
 pub use context::{Context, Files, Services};
 pub use contract::{
@@ -39,6 +41,8 @@ pub use contract::{
 };
 pub use files::{Transfer, inert_type, take_image};
 pub use index::Indexer;
+pub use local::LocalDocuments;
+pub use publishing::Sites;
 pub use sharing::purge_shares;
 
 /// Every operation, the most useful first, because some clients keep only the first few.
@@ -115,8 +119,13 @@ pub static CATALOGUE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<review::ListSuggestions>(),
         Definition::of::<review::RejectSuggestion>(),
         Definition::of::<review::AcceptSuggestion>(),
+        Definition::of::<publishing::PublishDocument>(),
+        Definition::of::<publishing::UnpublishDocument>(),
+        Definition::of::<publishing::ListPublished>(),
         Definition::of::<finding::SearchSources>(),
         Definition::of::<finding::FetchSource>(),
+        Definition::on_document::<manuscripts::GetManuscript>(),
+        Definition::of::<manuscripts::PutManuscript>(),
         Definition::of::<admin::ListMembers>(),
         Definition::of::<admin::InviteMember>(),
         Definition::of::<admin::SetMemberRole>(),
@@ -136,7 +145,7 @@ pub fn find(name: &str) -> Result<&'static Definition, Refusal> {
 pub fn find_tool(name: &str) -> Result<&'static Definition, Refusal> {
     let aliased = CATALOGUE.iter().find(|it| it.info.alias == Some(name));
     let found = aliased.map_or_else(|| find(name.trim_start_matches(TOOL_PREFIX)), Ok)?;
-    Some(found).filter(|it| it.info.scope < Scope::Admin).ok_or_else(|| unknown(name))
+    Some(found).filter(|it| it.info.tool_name().is_some()).ok_or_else(|| unknown(name))
 }
 
 fn unknown(name: &str) -> Refusal {

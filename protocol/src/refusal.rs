@@ -47,6 +47,7 @@ pub enum Code {
     Internal,
     InvalidArguments,
     LastPage,
+    LocalReadOnly,
     Malformed,
     MergeConflict,
     MergePartialSpan,
@@ -132,7 +133,8 @@ impl Code {
             Self::ViewForbidden
             | Self::EditForbidden
             | Self::DeleteForbidden
-            | Self::AdminForbidden => 403,
+            | Self::AdminForbidden
+            | Self::LocalReadOnly => 403,
             Self::MergeConflict
             | Self::StaleWrite
             | Self::IdempotencyConflict

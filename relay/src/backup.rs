@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use remora_store::{Database, Objects};
 
 use crate::data_dir::DataDir;
+use crate::progress::Progress;
 use crate::settings::Storage;
 
 pub async fn backup(storage: &Storage, directory: &Path) -> Result<()> {
@@ -55,16 +55,11 @@ async fn copy(
 ) -> Result<()> {
     let copying = async {
         copy_files(database.objects().await?, &objects, &new_objects).await?;
-        let bar = bar("Documents");
-        let own = bar.clone();
-        database
-            .copy_to(&new_database, move |done, all| {
-                (own.set_length(all), own.set_position(done)).1
-            })
-            .await?;
-        bar.finish_and_clear();
+        let progress = std::sync::Arc::new(Progress::new("Documents"));
+        let own = progress.clone();
+        database.copy_to(&new_database, move |done, all| own.set(done, all)).await?;
         Ok::<_, remora_store::StoreError>((
-            bar.position(),
+            progress.done(),
             copy_files(new_database.objects().await?, &objects, &new_objects).await?,
         ))
     };
@@ -85,17 +80,10 @@ async fn copy_files(
     from: &Objects,
     to: &Objects,
 ) -> remora_store::Result<(usize, Vec<String>)> {
-    let (bar, mut missing) = (bar("Files"), Vec::new());
-    bar.set_length(names.len() as u64);
-    for name in bar.wrap_iter(names.iter()) {
+    let (progress, mut missing) = (Progress::new("Files"), Vec::new());
+    for (done, name) in (1..).zip(&names) {
+        progress.set(done, names.len() as u64);
         missing.extend((!from.copy_to(to, name).await?).then(|| name.clone()));
     }
     Ok((names.len(), missing))
-}
-
-pub fn bar(what: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix:9} {wide_bar} {pos}/{len} {eta}");
-    ProgressBar::new(0)
-        .with_prefix(what)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }

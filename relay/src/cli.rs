@@ -8,9 +8,10 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use remora_ops::Indexer;
 
-use crate::client::{Client, call, link, stdio};
+use crate::client::{Client, call, folders, link, stdio};
 use crate::data_dir::DataDir;
-use crate::settings::{Flags, LogFormat, Settings, Storage};
+use crate::progress::Progress;
+use crate::settings::{Flags, Settings, Storage};
 use crate::telemetry::Telemetry;
 use crate::{backup, import, init, serve, tokens, users};
 
@@ -47,6 +48,9 @@ enum Command {
         /// List only these groups of tools, such as prose,search.
         #[arg(long, value_name = "GROUPS")]
         tools: Option<String>,
+        /// Serve this directory of Markdown files, and keep it in step. Nothing else needs setting up.
+        #[arg(long, value_name = "DIR")]
+        serve: Option<PathBuf>,
     },
     /// Build the search index anew, also while the relay is serving.
     Reindex,
@@ -79,13 +83,28 @@ enum Command {
     Migrate,
     /// Bring in documents from elsewhere.
     #[command(subcommand)]
-    Import(import::Command),
+    Import(Import),
+    /// Write every document into a new directory, as Markdown.
+    Export(folders::Place),
+    /// Keep a directory of Markdown files and the workspace in step, in both directions.
+    Sync(folders::Sync),
     /// Print the reference of all tools, as Markdown.
     Tools,
     /// Print the OpenAPI document.
     Openapi,
     /// Print a script that completes commands and flags in a shell.
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+enum Import {
+    /// Take over a DocuShark data directory, which is left as it is. Running it again adds what is new.
+    Docushark {
+        /// The one that holds relay_documents.
+        directory: PathBuf,
+    },
+    /// Make a document of each Markdown file, which is left as it is. Running it again adds what is new.
+    Markdown(folders::Place),
 }
 
 impl Cli {
@@ -102,9 +121,8 @@ impl Cli {
                 return Ok(call.run(|| Client::new(&flags)).await);
             }
             Command::Link(command) => command.run().await,
-            Command::Mcp { tools } => {
-                let _telemetry = Telemetry::start(LogFormat::Text)?;
-                stdio::serve(&Client::new(&self.flags)?, tools.as_deref()).await
+            Command::Mcp { tools, serve } => {
+                stdio::run(self.flags.clone(), tools.as_deref(), serve.as_deref()).await
             }
             Command::Reindex => reindex(&start()?.1.storage).await,
             Command::Init { agents: true, .. } => init::agents(),
@@ -135,7 +153,14 @@ impl Cli {
             Command::Restore { directory } => {
                 backup::restore(&start()?.1.storage, &directory).await
             }
-            Command::Import(command) => command.run(&start()?.1).await,
+            Command::Import(Import::Docushark { directory }) => {
+                import::docushark(&start()?.1, &directory).await
+            }
+            Command::Import(Import::Markdown(place)) => {
+                folders::import(&Client::new(&self.flags)?, place).await
+            }
+            Command::Export(place) => folders::export(&Client::new(&self.flags)?, place).await,
+            Command::Sync(command) => command.run(&Client::new(&self.flags)?).await,
             Command::Migrate => backup::migrate(&start()?.1.storage).await,
         };
         done.map(|()| ExitCode::SUCCESS)
@@ -146,14 +171,12 @@ async fn reindex(storage: &Storage) -> Result<()> {
     if storage.database_url.is_none() {
         DataDir::existing(&storage.path)?;
     }
-    let (store, indexer, bar) =
-        (storage.database().await?, Indexer::default(), backup::bar("Indexing"));
+    let (store, indexer, progress) =
+        (storage.database().await?, Indexer::default(), Progress::new("Indexing"));
     let (began, count) = (remora_store::now(), store.forget_texts().await?);
-    bar.set_length(count);
     while let done @ 1.. = indexer.step(&store, began).await? {
-        bar.inc(done as u64);
+        progress.set(progress.done() + done as u64, count);
     }
-    bar.finish_and_clear();
     println!("Indexed {count} documents.");
     Ok(())
 }

@@ -24,6 +24,13 @@ pub struct Holder {
     pub secret: String,
 }
 
+impl Holder {
+    /// With the secret that agents' calls are made under, which is no admin's.
+    pub fn for_agents(self) -> Self {
+        Self { secret: remora_auth::local_agent_token(&self.secret), ..self }
+    }
+}
+
 impl DataDir {
     pub fn create(path: &Path) -> Result<Self> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(path);

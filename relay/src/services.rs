@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use remora_actors::{Rate, Rates, Registry, Throttle};
 use remora_auth::Authority;
-use remora_ops::{Files, Services};
+use remora_ops::{Files, LocalDocuments, Services, Sites};
 use remora_outbound::{Client, Rules};
 use remora_store::{Blobs, Millis, now};
 use tokio::sync::Semaphore;
@@ -68,6 +68,8 @@ pub async fn start(settings: &Settings, access: remora_auth::Settings) -> Result
         ),
         keys_in_use: Default::default(),
         indexer: Default::default(),
+        sites: Sites::new(limits.publish_max_bytes),
+        local: settings.mcp.local_documents.clone().map(|it| LocalDocuments::new(it).into()),
         store,
     });
     let grace = Duration::from_secs(limits.blob_gc_grace_secs.max(1).into());

@@ -8,11 +8,13 @@ use crate::sql::{Cell, Db, Mode, Row, cells};
 use crate::{Database, DocumentKey, Result, StoreError, failed};
 
 /// Every table but those of the log, which are numbered anew, and those that are derived again from it.
-const TABLES: [&str; 17] = [
+const TABLES: [&str; 19] = [
     "documents",
     "annotations",
     "pins",
     "facets",
+    "publications",
+    "sites",
     "bases",
     "base_blocks",
     "receipts",

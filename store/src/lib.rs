@@ -15,6 +15,7 @@ mod feed;
 mod index;
 mod log;
 mod objects;
+mod publications;
 mod receipts;
 mod sharing;
 mod sql;
@@ -33,6 +34,7 @@ pub use documents::*;
 pub use feed::{FeedPage, News};
 pub use index::*;
 pub use objects::{Bucket, Objects, Pieces};
+pub use publications::{Copies, Form, Publication};
 pub use receipts::{Receipt, ReceiptKey};
 pub use sharing::{BadFolder, Folder, Level, Share, Sharing};
 

@@ -33,7 +33,12 @@ impl Sheet<'_, '_, '_> {
     /// The page as a flowchart. Generated shapes keep the names that their author gave them.
     pub fn mermaid(&self) -> String {
         let order = self.with_members(self.order());
-        let shapes = Vec::from_iter(order.iter().map(|id| (id.as_str(), &self.shapes()[id])));
+        let shapes = Vec::from_iter(
+            order
+                .iter()
+                .map(|id| (id.as_str(), &self.shapes()[id]))
+                .filter(|(_, it)| it.is_visible),
+        );
         let stored = |id: &String| {
             Direction::deserialize(&self.find(id)?["diagram"]["manner"]["direction"]).ok()
         };

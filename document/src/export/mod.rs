@@ -1,5 +1,9 @@
 //! A document for readers outside the relay: fields and citations are plain text, the
-//! bibliography is a run of paragraphs, and each canvas page is an image after the prose.
+//! bibliography is a run of paragraphs, and each canvas page is a picture: where a line of its own links to it,
+//! or else after the prose.
+
+mod edition;
+mod highlight;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use math_core::{LatexToMathML, MathDisplay};
@@ -10,6 +14,8 @@ use crate::labels::LABELLED;
 use crate::pages::PageEntry;
 use crate::prose::{Attrs, Block, Format, Inline, Kind, Node, html, map, outline};
 use crate::{Edit, fields, links};
+
+pub use edition::{Edition, Rendered};
 
 /// The parser of formulas recurses, so both their length and its stack are fixed.
 const LONGEST_FORMULA: usize = 8 << 10;
@@ -31,7 +37,10 @@ pub fn blocks(
     canvases: &[PageEntry],
     diagrams: Diagrams,
 ) -> Result<Vec<Block>, Refusal> {
-    let mut blocks = Vec::new();
+    let (mut blocks, mut unplaced) = (Vec::new(), Vec::new());
+    for entry in canvases {
+        unplaced.extend(diagram(edit, entry, diagrams)?.map(|block| (entry.id.as_str(), block)));
+    }
     for entry in prose {
         blocks.extend((prose.len() > 1).then(|| outline::heading(1, &entry.name)));
         let page = edit.prose(&entry.id);
@@ -40,26 +49,37 @@ pub fn blocks(
         let citations = if has_bibliography { edit.citations(None) } else { Default::default() };
         blocks.extend(map::leaves(&labelled, &|_| true, &mut |leaf| match leaf.kind() {
             Kind::Bibliography => citations.listed_by(leaf),
+            _ if let Some(at) =
+                unplaced.iter().position(|(id, _)| links::lone_page(leaf) == Some(id)) =>
+            {
+                vec![unplaced.remove(at).1]
+            }
             _ => vec![map::inlines(leaf, |it| {
                 for_readers(it, |name| fields::get(edit.txn, name).is_some())
             })],
         }));
     }
-    for entry in canvases {
-        blocks.extend(edit.on_canvas(&entry.id, 0, |sheet| {
-            Ok(match diagrams {
-                _ if sheet.shapes().is_empty() => None,
-                Diagrams::Mermaid => Some(mermaid_block(sheet.mermaid())),
-                Diagrams::Drawn => {
-                    let svg = BASE64_STANDARD.encode(sheet.picture(None, |it| it.svg()));
-                    let attrs =
-                        Attrs::default().with("src", format!("data:image/svg+xml;base64,{svg}"));
-                    Some(Node::leaf(Kind::Image, attrs.with("alt", &*entry.name)))
-                }
-            })
-        })?);
-    }
+    blocks.extend(unplaced.into_iter().map(|(_, block)| block));
     Ok(blocks)
+}
+
+fn diagram(
+    edit: &mut Edit<'_, '_>,
+    page: &PageEntry,
+    diagrams: Diagrams,
+) -> Result<Option<Block>, Refusal> {
+    edit.on_canvas(&page.id, 0, |sheet| {
+        Ok(match diagrams {
+            _ if sheet.shapes().is_empty() => None,
+            Diagrams::Mermaid => Some(mermaid_block(sheet.mermaid())),
+            Diagrams::Drawn => {
+                let svg = BASE64_STANDARD.encode(sheet.picture(None, |it| it.svg()));
+                let attrs =
+                    Attrs::default().with("src", format!("data:image/svg+xml;base64,{svg}"));
+                Some(Node::leaf(Kind::Image, attrs.with("alt", &*page.name)))
+            }
+        })
+    })
 }
 
 /// A code block with this flowchart.
@@ -75,7 +95,7 @@ pub fn write(name: &str, blocks: &[Block], format: Format) -> String {
     }
     let mut title = String::new();
     html::escape(&mut title, name, false);
-    let body = stacker::grow(FORMULA_STACK, || html::write_for_readers(blocks, formula));
+    let body = stacker::grow(FORMULA_STACK, || html::write_for_readers(blocks, &mut formula));
     format!(include_str!("page.html"), title = title, style = include_str!("page.css"), body = body)
 }
 
@@ -110,7 +130,7 @@ fn for_readers(inline: &Inline, is_field: impl Fn(&str) -> bool) -> Inline {
 
 /// MathML, or the source of a formula that cannot be read.
 fn formula(node: &Node) -> Option<String> {
-    let latex = node.attrs().text("latex")?;
+    let latex = node.attrs().text("latex").filter(|_| !node.is_textblock())?;
     let display =
         if node.kind() == Kind::MathBlock { MathDisplay::Block } else { MathDisplay::Inline };
     let converter = LatexToMathML::default();

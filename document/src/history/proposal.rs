@@ -36,10 +36,7 @@ impl Proposal {
 
     /// Reads its stored form.
     pub fn from_json(json: &[u8]) -> serde_json::Result<Self> {
-        let mut source = serde_json::Deserializer::from_slice(json);
-        // The schema limits how deep blocks nest, but to more than JSON's usual depth.
-        source.disable_recursion_limit();
-        Self::deserialize(&mut source)
+        crate::json::deep(json)
     }
 
     /// What it would change.

@@ -23,8 +23,11 @@ pub(crate) const EXTRAS: &str = "docushark";
 const OWN: char = '#';
 const ACTIVE_PROSE_PAGE: &str = "#activeProsePage";
 
+/// The name of the Markdown file that a document came from.
+pub const FILE_NAME: &str = "#fileName";
 /// The extras that a listing shows.
-const LISTED: [&str; 6] = [
+const LISTED: [&str; 7] = [
+    FILE_NAME,
     "collectionId",
     "lastModifiedBy",
     "lastModifiedByName",

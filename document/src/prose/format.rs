@@ -44,7 +44,8 @@ impl Content {
         Ok(Self::parse_any_size(text, format))
     }
 
-    pub(crate) fn parse_any_size(text: &str, format: Option<Format>) -> Self {
+    /// The same with no limit, for text whose size is limited elsewhere.
+    pub fn parse_any_size(text: &str, format: Option<Format>) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let guess = || if html::is_whole_page(text) { Format::Html } else { Format::Markdown };
         let format = format.unwrap_or_else(guess);

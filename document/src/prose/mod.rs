@@ -38,6 +38,7 @@ pub use basis::Basis;
 pub use error::ProseError;
 pub use format::{Content, Format, MAX_CONTENT_BYTES};
 pub use locate::{Selector, Target};
+pub use markdown::source;
 pub use merge::{Conflict, merge};
 pub use node::{Block, Inline, Node};
 pub use page::{Page, Revision};

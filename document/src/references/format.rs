@@ -138,5 +138,11 @@ fn paragraph(children: &[ElemChild]) -> Block {
     }
     let mut line = Vec::new();
     append(children, &mut line);
+    // hayagriva keeps the comma before a month that the date lacks, as in "(2020,)".
+    for inline in &mut line {
+        if let Inline::Text(text, _) = inline {
+            *text = text.replace(",)", ")");
+        }
+    }
     Node::textblock(Kind::Paragraph, Attrs::default(), line)
 }

@@ -51,6 +51,7 @@ impl Edit<'_, '_> {
             let page = self.prose(&entry.id);
             for block in self.labelled(&page).iter() {
                 block.visit(&mut |node| match node.attrs().text("alt") {
+                    _ if crate::queries::is_query(node) => {}
                     _ if node.is_textblock() => {
                         add(&entry.id, node.id(), false, &node.preview(usize::MAX))
                     }
@@ -63,6 +64,7 @@ impl Edit<'_, '_> {
                 sheet
                     .shapes()
                     .iter()
+                    .filter(|(_, it)| it.is_visible)
                     .for_each(|(id, shape)| add(&entry.id, Some(id), true, &shape.text));
                 Ok(())
             });

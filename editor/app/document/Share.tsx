@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useState } from 'react';
 
 import { useProfile } from '../profile';
 import { Field, Form, attempt, tell } from '../ui/overlays';
+import { Publish } from './Publish';
 import type { DocumentLink } from './link';
 
 interface Sharing {
@@ -53,6 +54,7 @@ export function Share({ link }: { link: DocumentLink }): ReactNode {
         <input aria-label="Link" readOnly value={address} onFocus={({ target }) => target.select()} />
         {isSecureContext && <button type="button" onClick={copy}>Copy</button>}
       </div>
+      {isOwner && <Publish link={link} />}
     </>
   );
 }

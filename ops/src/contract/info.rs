@@ -22,6 +22,8 @@ pub struct Info {
     pub is_open_world: bool,
     /// The least that a token needs for it. What needs `Admin` is not offered to agents.
     pub scope: Scope,
+    /// Whether agents are spared it, although they may call it.
+    pub is_hidden: bool,
     /// Whether it takes `suggest`.
     pub is_suggestible: bool,
     /// Whether its answer must never be stored.
@@ -57,7 +59,7 @@ pub enum Group {
     References,
     /// Stored files.
     Files,
-    /// Owners, shares and folders.
+    /// Owners, shares, folders and publishing.
     Sharing,
     /// Search, queries, the feed and links.
     Search,
@@ -89,13 +91,14 @@ impl Info {
             is_open_world: false,
             is_suggestible: false,
             is_secret: false,
+            is_hidden: false,
             alias: None,
         }
     }
 
     /// What agents call it, if it is offered to them.
     pub fn tool_name(self) -> Option<String> {
-        (self.scope < Scope::Admin)
+        (self.scope < Scope::Admin && !self.is_hidden)
             .then(|| self.alias.map_or_else(|| format!("{TOOL_PREFIX}{}", self.name), Into::into))
     }
 
@@ -110,6 +113,10 @@ impl Info {
 
     pub(crate) const fn suggestible(self) -> Self {
         Self { is_suggestible: true, scope: Scope::Suggest, ..self }
+    }
+
+    pub(crate) const fn hidden(self) -> Self {
+        Self { is_hidden: true, ..self }
     }
 
     pub(crate) const fn secret(self) -> Self {

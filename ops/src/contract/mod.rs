@@ -214,6 +214,7 @@ impl Definition {
         });
         // Nothing is fetched for a caller who will be turned away.
         if self.info.is_open_world {
+            context.record(&id).await?;
             context.open(&id)?.admit(context.caller.clone(), need).await?;
         }
         let job = job(arguments.into(), &self.own_schema, &context, &id).await?;

@@ -25,6 +25,7 @@ pub fn entry(caller: &Caller, record: &Record) -> Value {
         sharing.grant(&caller.user, Level::Edit);
     }
     let mut entry = serde_json::from_str(&summary.details).unwrap_or_else(|_| json!({}));
+    entry.as_object_mut().map(|keys| keys.shift_remove(portable::FILE_NAME));
     describe(&mut entry, &address.id, &sharing, record.version(), record.modified_at);
     (entry["name"], entry["createdAt"]) = (json!(summary.name), record.created_at.into());
     entry["pageCount"] = (summary.canvas_pages + summary.prose_pages).max(1).into();

@@ -1,12 +1,14 @@
 //! What DocuShark's editor asks for over REST, in its own shapes.
 
 mod documents;
+mod publishing;
 mod recovery;
 mod workspace;
 
 pub use documents::{
     binary, delete, entry, get, list, put, set_collection, share, shares_of, transfer,
 };
+pub use publishing::{publication, publish, unpublish};
 pub use recovery::{capture, recovery_point, recovery_points, restore};
 pub use workspace::{COLLECTIONS, STYLE_PROFILES, Shelf, usage};
 

@@ -84,7 +84,9 @@ impl Operation for ListFiles {
                 file[short] = file[long].clone();
             }
         }
-        Ok(json!({ "files": files, "source": Source::Relay }))
+        Ok(
+            json!({ "files": files, "source": if crate::local::find(&context, &self.doc_id).await.is_some() { Source::Local } else { Source::Relay } }),
+        )
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Changes {
 #[serde(rename_all = "camelCase")]
 struct Event {
     /// created, edited, moved, shared, deleted, commented, replied, resolved, reopened, suggested, accepted,
-    /// rejected, versioned or unversioned.
+    /// rejected, versioned, unversioned, published or unpublished.
     event: String,
     doc_id: String,
     name: String,

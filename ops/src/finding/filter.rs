@@ -13,7 +13,7 @@ const MOST_CONDITIONS: usize = 20;
 /// How many more are read at a time, when the index was behind on who may read some.
 const REFILL: usize = 500;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[schemars(description = "")]
 pub struct Filter {
     /// Only this folder, with those beneath it.
@@ -32,7 +32,7 @@ pub struct Filter {
     before: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct FieldValue {
     /// The field's name.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::filter::{Filter, Selected};
 use super::limit;
 use crate::documents::Source;
-use crate::{Context, Effect, Group, Info, Operation};
+use crate::{Context, Effect, Group, Info, Operation, local};
 
 const ALL: usize = u32::MAX as usize;
 
@@ -47,6 +47,9 @@ struct Listed {
     folder: Folder,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tags: Vec<String>,
+    /// The name of the Markdown file that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_name: Option<String>,
     page_count: u32,
     canvas_page_count: u32,
     prose_page_count: u32,
@@ -54,15 +57,23 @@ struct Listed {
     source: Source,
 }
 
-fn tags_of(record: &Record) -> Vec<String> {
-    let details: serde_json::Value =
-        serde_json::from_str(&record.summary.details).unwrap_or_default();
-    details["tags"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|tag| Some(tag.as_str()?.to_owned()))
-        .collect()
+/// What a record's summary has beside its name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Particulars {
+    tags: Vec<serde_json::Value>,
+    #[serde(rename = "#fileName")]
+    file_name: Option<String>,
+}
+
+impl Particulars {
+    fn of(record: &Record) -> Self {
+        serde_json::from_str(&record.summary.details).unwrap_or_default()
+    }
+
+    fn tags(&self) -> Vec<String> {
+        self.tags.iter().filter_map(|tag| Some(tag.as_str()?.to_owned())).collect()
+    }
 }
 
 impl Operation for ListDocuments {
@@ -78,8 +89,9 @@ impl Operation for ListDocuments {
             false,
         );
         let Selected { records, cursor, partial } = selecting.await?;
-        let listed = |record: Record| Listed {
-            tags: tags_of(&record),
+        let listed = |record: Record, source| Listed {
+            tags: Particulars::of(&record).tags(),
+            file_name: Particulars::of(&record).file_name,
             id: record.address.id.to_string(),
             name: record.summary.name,
             folder: record.sharing.folder,
@@ -87,13 +99,23 @@ impl Operation for ListDocuments {
             canvas_page_count: record.summary.canvas_pages,
             prose_page_count: record.summary.prose_pages,
             modified_at: record.modified_at,
-            source: Source::Relay,
+            source,
         };
+        let mut documents = Vec::from_iter(records.into_iter().map(|it| listed(it, Source::Relay)));
+        if cursor.is_none() && self.filter == Filter::default() {
+            documents.extend(
+                local::list(&context, |_| true)
+                    .await
+                    .into_iter()
+                    .map(|(_, it)| listed(it, Source::Local)),
+            );
+            documents.sort_by_key(|it| std::cmp::Reverse(it.modified_at));
+        }
         Ok(Listing {
             partial,
             cursor,
-            documents: records.into_iter().map(listed).collect(),
-            local_access_enabled: false,
+            documents,
+            local_access_enabled: local::folder(&context).is_some(),
         })
     }
 }
@@ -172,7 +194,7 @@ impl Operation for QueryDocuments {
                 } else {
                     shown.columns.iter().filter_map(value).collect()
                 },
-                tags: tags_of(&record),
+                tags: Particulars::of(&record).tags(),
                 url: context.url(&record.address.id),
                 id: record.address.id.to_string(),
                 name: record.summary.name,

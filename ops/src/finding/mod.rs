@@ -10,10 +10,11 @@ mod search;
 use remora_protocol::Refusal;
 
 pub use feed::GetChanges;
-pub use links::CheckLinks;
+pub use filter::Filter;
+pub use links::{CheckLinks, Destination};
 pub use listing::{ListDocuments, QueryDocuments};
 pub use query_blocks::{QueryBlock, answer_blocks, results_of};
-pub use search::{FetchSource, Search, SearchSources};
+pub use search::{FetchSource, Search, SearchSources, Seeker};
 
 /// How many results a caller gets.
 pub fn limit(asked: Option<usize>, usual: usize, most: usize) -> Result<usize, Refusal> {

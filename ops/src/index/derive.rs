@@ -106,6 +106,11 @@ pub fn derive(warm: Option<Draft>, backlog: &Backlog) -> (Derived, Option<(Draft
         let news = news(&mut replay, backlog)?;
         let ((mut derived, bytes), _) =
             replay.draft.edit(|edit| (content(edit, &backlog.texts), edit.footprint().bytes));
+        let published = backlog
+            .published
+            .as_deref()
+            .and_then(|json| serde_json::from_str::<(String, _)>(json).ok());
+        derived.published = published.map(|(title, parts)| texts(&title, parts, &BTreeSet::new()));
         let authors = news
             .iter()
             .flat_map(|News { author, .. }| [&author.user].into_iter().chain(&author.agent));

@@ -11,7 +11,7 @@ use remora_protocol::Refusal;
 use remora_store::{Database, DocumentKey, Millis, Position, now};
 use tokio::sync::Mutex;
 
-pub use derive::Details;
+pub use derive::{Details, texts};
 
 use crate::Context;
 use crate::context::aside;

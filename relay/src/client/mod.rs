@@ -2,6 +2,7 @@
 //! the data directory, which may be this very process.
 
 pub mod call;
+pub mod folders;
 mod host;
 pub mod link;
 pub mod stdio;
@@ -58,6 +59,7 @@ impl<'a> Request<'a> {
 
 pub struct Reply {
     pub status: StatusCode,
+    pub media_type: String,
     pub body: Bytes,
 }
 
@@ -115,6 +117,9 @@ impl Client {
         loop {
             let Holder { url, secret } = match &self.target {
                 Target::Linked(link) => link.holder_of(request.path)?,
+                Target::Local(local) if request.path.starts_with("/mcp") => {
+                    local.holder().await?.for_agents()
+                }
                 Target::Local(local) => local.holder().await?,
             };
             let outcome = self.exchange(request, url.join(request.path)?, &secret).await;
@@ -152,6 +157,12 @@ impl Client {
             (response.status(), response.headers().contains_key(RETRY_AFTER));
         let asks_to_wait = (is_told_to && !status.is_success())
             || (request.is_repeatable && matches!(status.as_u16(), 502..=504));
-        Ok((Reply { status, body: response.bytes().await? }, asks_to_wait))
+        let media_type = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .and_then(|it| it.to_str().ok())
+            .unwrap_or_default()
+            .into();
+        Ok((Reply { status, media_type, body: response.bytes().await? }, asks_to_wait))
     }
 }

@@ -2,14 +2,17 @@
 
 use std::cell::RefCell;
 use std::io::{BufRead, Write};
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
 use remora_ops::IDEMPOTENCY_KEY;
 use serde_json::{Value, json};
 
-use super::{Client, Request};
+use super::{Client, Request, folders};
+use crate::settings::{Flags, LogFormat};
+use crate::telemetry::Telemetry;
 
 const MOST_AT_ONCE: usize = 32;
 const PARSE_ERROR: i32 = -32700;
@@ -22,8 +25,23 @@ struct Bridge<'a> {
     version: RefCell<Option<String>>,
 }
 
+pub async fn run(mut flags: Flags, tools: Option<&str>, directory: Option<&Path>) -> Result<()> {
+    let _telemetry = Telemetry::start(LogFormat::Text)?;
+    let Some(directory) = directory else { return serve(&Client::new(&flags)?, tools).await };
+    ensure!(directory.is_dir(), "{} is not a directory.", directory.display());
+    let data = directory.join(".remora/data");
+    ensure!(
+        !data.ancestors().take(2).any(Path::is_symlink),
+        "{} is behind a symbolic link.",
+        data.display()
+    );
+    flags.data_dir.get_or_insert_with(|| data.to_string_lossy().into());
+    let client = Client::new(&flags)?;
+    folders::around(&client, directory, serve(&client, tools)).await
+}
+
 /// Serves until standard input ends and all of it is answered.
-pub async fn serve(client: &Client, tools: Option<&str>) -> Result<()> {
+async fn serve(client: &Client, tools: Option<&str>) -> Result<()> {
     let (sender, mut lines) = tokio::sync::mpsc::channel(1);
     std::thread::spawn(move || {
         std::io::stdin()

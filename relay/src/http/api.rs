@@ -8,6 +8,7 @@ use remora_actors::Denied;
 use remora_auth::{AuthError, Caller, Limit};
 use remora_ops::Context;
 use remora_protocol::{Code, Refusal};
+use remora_store::StoreError;
 use serde_json::{Value, json};
 
 use super::{bearer, status};
@@ -28,6 +29,12 @@ impl From<Refusal> for Failure {
             refusal.code.http_status(),
             json!({ "error": refusal.to_string(), "code": code, "message": refusal.message }),
         )
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Refusal::from(error).into()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use actix_web::http::{StatusCode, header};
-use actix_web::{HttpRequest, HttpResponse, web};
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, web};
 use futures_util::{StreamExt, stream};
 use remora_ops::Transfer;
 use remora_protocol::Refusal;
@@ -68,15 +68,25 @@ async fn exists(request: HttpRequest) -> Answer {
     .await
 }
 
+/// The start of a response with a file, which a browser may show and never runs.
+pub fn inert_file(blob: Blob) -> HttpResponseBuilder {
+    let mut response = HttpResponse::Ok();
+    response
+        .content_type(blob.mime_type)
+        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .insert_header((
+            header::CONTENT_SECURITY_POLICY,
+            "sandbox; default-src 'none'; style-src 'unsafe-inline'",
+        ))
+        .no_chunking(blob.size);
+    response
+}
+
 async fn download(request: HttpRequest) -> Answer {
     serve(&request, false, async |file| {
         let (pieces, blob) = file.read().await?;
-        Ok(HttpResponse::Ok()
-            .content_type(blob.mime_type)
-            .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
-            .insert_header((header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"))
+        Ok(inert_file(blob)
             .insert_header((header::CACHE_CONTROL, "private, max-age=3600"))
-            .no_chunking(blob.size)
             .streaming(pieces))
     })
     .await

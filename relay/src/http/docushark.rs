@@ -48,6 +48,12 @@ pub fn routes(routes: &mut web::ServiceConfig) {
             "/api/docs/{id}/recovery/{point}/restore",
             web::post().to(adapter!(ops::restore, "id", "point")),
         )
+        .service(
+            web::resource("/api/docs/{id}/publish")
+                .get(adapter!(ops::publication, "id"))
+                .post(adapter!(ops::publish, "id"))
+                .delete(adapter!(ops::unpublish, "id")),
+        )
         .route("/api/v1/usage", web::get().to(adapter!(ops::usage)))
         .service(shelf(web::resource("/api/collections"), COLLECTIONS))
         .service(shelf(web::resource("/api/v1/style-profiles"), STYLE_PROFILES));

@@ -19,10 +19,12 @@ use actix_web::{App, Error, HttpResponse, web};
 use serde_json::json;
 
 pub use address::{address, over_limit, rate_limited};
+pub use api::Failure;
+pub use blobs::inert_file;
 pub use loopback::refusal_of;
 
 use crate::app::Listener;
-use crate::{mcp, pages};
+use crate::{mcp, pages, site};
 
 pub fn routes(
     listener: Listener,
@@ -51,6 +53,7 @@ pub fn routes(
                 oauth::routes(routes);
                 pages::routes(routes);
                 docushark::routes(routes);
+                site::routes(routes);
             }
             if listener.serves_agents {
                 mcp::discovery_routes(routes);

@@ -118,6 +118,7 @@ pub struct Mcp {
     pub port: u16,
     pub max_body_bytes: usize,
     pub blob_url_ttl_secs: u32,
+    pub local_documents: Option<PathBuf>,
 }
 
 #[derive(Deserialize, PartialEq, Eq)]
@@ -157,6 +158,7 @@ pub struct Limits {
     storage_quota_bytes: u64,
     max_doc_bytes: u64,
     pub max_blob_bytes: u64,
+    pub publish_max_bytes: u64,
     pub max_concurrent_blob_uploads: u16,
     pub blob_gc_grace_secs: u32,
     pub blob_ingest_allowed_hosts: Vec<String>,
@@ -227,6 +229,10 @@ impl Settings {
         ensure!(
             (least..=most).contains(&tenancy.limits.max_ws_payload_bytes),
             "The setting tenancy.limits.max_ws_payload_bytes must be from {least} to {most}."
+        );
+        ensure!(
+            mcp.local_documents.as_ref().is_none_or(|it| it.is_dir()),
+            "The setting mcp.local_documents must name a directory."
         );
         ensure!(
             server.socket_timeout_secs > 0,

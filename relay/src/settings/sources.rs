@@ -54,6 +54,8 @@ const VARIABLES: &[(&str, &str)] = &[
     ("MCP_PORT", "mcp.port"),
     ("MCP_EXPOSE", "mcp.expose"),
     ("MCP_MAX_BODY_BYTES", "mcp.max_body_bytes"),
+    ("MCP_LOCAL_DOCUMENTS", "mcp.local_documents"),
+    ("PUBLISH_MAX_BYTES", "tenancy.limits.publish_max_bytes"),
     ("TENANCY_MODE", "tenancy.mode"),
     ("TENANCY_WORKSPACE", "tenancy.workspace_id"),
     ("REGION", "tenancy.region"),
@@ -86,7 +88,7 @@ const LISTS: [&str; 5] = [
 
 /// Keys that DocuShark's files hold, and that have no effect here.
 const WITHOUT_EFFECT: [(&str, &[&str]); 3] = [
-    ("tenancy.limits", &["publish_max_bytes", "max_config_bytes"]),
+    ("tenancy.limits", &["max_config_bytes"]),
     (
         "sync",
         &[

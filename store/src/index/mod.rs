@@ -16,7 +16,10 @@ pub use texts::{Term, Text};
 use crate::log::history;
 use crate::sql::{Db, Mode, Row, cells};
 use crate::tables::catalogue;
-use crate::{Database, DocumentKey, Millis, News, PastEntry, Position, Record, Result, feed, now};
+use crate::{
+    Database, DocumentKey, Millis, News, PastEntry, Position, Record, Result, feed, now,
+    publications,
+};
 
 /// How far a document has been indexed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +42,8 @@ pub struct Backlog {
     pub entries: Vec<PastEntry>,
     /// The hashes of the texts that are stored.
     pub texts: BTreeSet<i64>,
+    /// The passages of its published copy, if that has no texts.
+    pub published: Option<String>,
 }
 
 /// What has been derived from a backlog.
@@ -52,6 +57,8 @@ pub struct Derived {
     pub facets: BTreeSet<Facet>,
     /// Its texts by hash, with nothing for those that are stored already.
     pub texts: BTreeMap<i64, Option<Text>>,
+    /// Those of its published copy, if they were lacking.
+    pub published: Option<BTreeMap<i64, Option<Text>>>,
     /// What the entries did.
     pub news: Vec<News>,
 }
@@ -125,7 +132,7 @@ impl Database {
     /// Throws away the text of every document, so that it is indexed again. Returns how many there are.
     pub async fn forget_texts(&self) -> Result<u64> {
         self.transact(Mode::Bulk, |db| {
-            db.run("DELETE FROM texts WHERE is_public = 0", &[])?;
+            db.run("DELETE FROM texts", &[])?;
             let sql = "INSERT INTO stale SELECT key, 0 FROM documents WHERE deleted_at IS NULL
                        ON CONFLICT (document) DO UPDATE SET since = 0";
             db.run(sql, &[]).map(|count| count as u64)
@@ -156,19 +163,31 @@ fn backlog(db: &dyn Db, key: DocumentKey, has: Position) -> Result<Backlog> {
     let (checkpoint, state) =
         db.rows(sql, &cells![key.0, usable.0], read)?.pop().unwrap_or_default();
     let entries = history::read(db, key, if state.is_some() { checkpoint } else { has }, "yjs")?;
-    Ok(Backlog { progress, checkpoint, state, entries, texts: texts::hashes(db, key, false)? })
+    Ok(Backlog {
+        progress,
+        checkpoint,
+        state,
+        entries,
+        texts: texts::hashes(db, key, false)?,
+        published: publications::unindexed(db, key)?,
+    })
 }
 
 fn store(
     db: &dyn Db,
     key: DocumentKey,
-    Derived { progress, fields, texts, .. }: &Derived,
+    Derived { progress, fields, texts, published, .. }: &Derived,
 ) -> Result<()> {
     db.run(
         "INSERT INTO indexed VALUES ($1, $2, $3, $4)
          ON CONFLICT (document) DO UPDATE SET through = $2, checkpoint = $3, fields = $4",
         &cells![key.0, progress.through.0, progress.checkpoint.0, fields],
     )?;
+    if let Some(published) = published
+        && publications::unindexed(db, key)?.is_some()
+    {
+        texts::set(db, key, true, published)?;
+    }
     texts::set(db, key, false, texts)
 }
 

@@ -67,3 +67,21 @@ CREATE TABLE facets (
     PRIMARY KEY (document, facet)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX facets_by_name ON facets (workspace, facet);
+
+CREATE TABLE publications (
+    document    INTEGER PRIMARY KEY,
+    workspace   TEXT NOT NULL,
+    path        TEXT, -- One that is shared by link has none.
+    secret      TEXT NOT NULL UNIQUE,
+    title       TEXT NOT NULL,
+    at          INTEGER NOT NULL,
+    modified_at INTEGER NOT NULL,
+    bytes       INTEGER NOT NULL,
+    page        TEXT NOT NULL,
+    markdown    TEXT NOT NULL,
+    passages    TEXT NOT NULL,
+    UNIQUE (workspace, path)
+) STRICT;
+
+-- Its stamp rises whenever one of a workspace's publications comes or goes.
+CREATE TABLE sites (workspace TEXT PRIMARY KEY, stamp INTEGER NOT NULL) STRICT;

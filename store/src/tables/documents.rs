@@ -10,7 +10,7 @@ use crate::log::history;
 use crate::sql::{Mode, cells};
 use crate::{
     Base, Bases, BlockHash, Database, Millis, News, Receipt, ReceiptKey, Result, Usage,
-    annotations, feed, log,
+    annotations, feed, log, publications,
 };
 
 /// The tables whose rows go with their document.
@@ -82,6 +82,7 @@ impl Database {
     ) -> Result<()> {
         self.transact(Mode::Write, move |db| {
             db.lock(&key.lock_name())?;
+            publications::withdraw(db, key)?;
             db.log().hold(db, key)?;
             receipt.map(|receipt| receipts::keep(db, &receipt)).transpose()?;
             for table in BELONGINGS {

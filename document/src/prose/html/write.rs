@@ -10,19 +10,23 @@ use crate::prose::{Attrs, Block, Format, Inline, Kind, Node};
 /// The HTML that `get_prose` returns.
 pub fn write(blocks: &[Block]) -> String {
     let spelled = blocks.iter().map(|block| {
-        block.spelled(Format::Html, || write_for_readers(std::slice::from_ref(block), |_| None))
+        block
+            .spelled(Format::Html, || write_for_readers(std::slice::from_ref(block), &mut |_| None))
     });
     Vec::from_iter(spelled).concat()
 }
 
-/// The same, with what `formula` makes of each formula inside its element.
-pub fn write_for_readers(blocks: &[Block], formula: fn(&Node) -> Option<String>) -> String {
-    Writer { html: String::new(), with_ids: true, formula }.finish(blocks)
+/// Makes the HTML inside a formula or a code block, or at the end of a heading.
+type Insert<'a> = &'a mut dyn FnMut(&Node) -> Option<String>;
+
+/// The same, with what `insert` makes of each node that it is for.
+pub fn write_for_readers(blocks: &[Block], insert: Insert<'_>) -> String {
+    Writer { html: String::new(), with_ids: true, insert }.finish(blocks)
 }
 
 /// One node, to stand in Markdown: on one line, and without ids.
 pub fn write_embedded(node: &Node) -> String {
-    let mut writer = Writer { html: String::new(), with_ids: false, formula: |_| None };
+    let mut writer = Writer { html: String::new(), with_ids: false, insert: &mut |_| None };
     writer.node(node);
     writer.html.replace('\n', "&#10;")
 }
@@ -48,13 +52,13 @@ pub fn escape(html: &mut String, text: &str, quoted: bool) {
     html.push_str(&text[done..]);
 }
 
-struct Writer {
+struct Writer<'a> {
     html: String,
     with_ids: bool,
-    formula: fn(&Node) -> Option<String>,
+    insert: Insert<'a>,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn finish(mut self, blocks: &[Block]) -> String {
         self.html.reserve(blocks.iter().map(|block| block.tally().bytes as usize).sum());
         blocks.iter().for_each(|block| self.node(block));
@@ -89,10 +93,17 @@ impl Writer {
                     self.attribute("class", &format!("language-{language}"));
                 }
                 self.html.push('>');
-                escape(&mut self.html, &node.text(), false);
+                match (self.insert)(node) {
+                    Some(html) => self.html.push_str(&html),
+                    None => escape(&mut self.html, &node.text(), false),
+                }
                 self.html.push_str("</code>");
             }
-            Kind::MathBlock | Kind::MathInline => self.html.extend((self.formula)(node)),
+            Kind::MathBlock | Kind::MathInline => self.html.extend((self.insert)(node)),
+            Kind::Heading => {
+                self.content(node);
+                self.html.extend((self.insert)(node));
+            }
             Kind::Gallery => {
                 self.html.push_str("<div class=\"gallery-items\">");
                 self.content(node);

@@ -5,6 +5,7 @@
 
 mod inlines;
 mod read;
+pub mod source;
 mod tags;
 mod write;
 

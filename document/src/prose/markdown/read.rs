@@ -10,7 +10,7 @@ use super::tags::{Reading, Tags};
 use crate::prose::{Block, html};
 use crate::{Action, Fix, Fixes};
 
-pub fn read(markdown: &str) -> (Vec<Block>, Fixes) {
+pub fn options() -> Options<'static> {
     let mut options = Options::default();
     let extension = &mut options.extension;
     extension.table = true;
@@ -25,8 +25,11 @@ pub fn read(markdown: &str) -> (Vec<Block>, Fixes) {
     options.parse.leave_footnote_definitions = true;
     options.parse.escaped_char_spans = true;
     options.render.r#unsafe = true;
+    options
+}
 
-    let arena = Arena::new();
+pub fn read(markdown: &str) -> (Vec<Block>, Fixes) {
+    let (options, arena) = (options(), Arena::new());
     let root = comrak::parse_document(&arena, markdown, &options);
     let state =
         State { lines: markdown.lines().collect(), tags: Tags::of(root), ..State::default() };
