@@ -143,6 +143,13 @@ test("an editor's own shapes and keys pass through every tool", async () => {
   assert.equal(page.of(mira).get('group').x, page.of(mira).get('member').x);
 });
 
+test('a region with no area cannot be drawn, which is said', async () => {
+  const page = await Canvas.create(agent);
+  const region = { minX: 0, minY: 0, maxX: 0, maxY: 0 };
+
+  assert.match(await agent.refusal('render_page', { docId: page.docId, region }), /ERR_INVALID.*at least 1 wide/);
+});
+
 test('render_page gives a PNG, and says what is wrong', async () => {
   const page = await Canvas.create(agent);
   await page.boxes({ a: [0, 0], b: [50, 20], c: [400, 0], d: [800, 0] });

@@ -4,7 +4,7 @@ mod svg;
 
 use std::sync::{Arc, LazyLock};
 
-use remora_protocol::{Code, Refusal};
+use remora_protocol::Refusal;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, FontdbResolver, ImageHrefResolver, fontdb};
 use serde_json::Value;
@@ -47,7 +47,9 @@ impl<'a> Picture<'a> {
             })
         });
         let failure = |error: String| {
-            Refusal::new(Code::Internal, format!("The page cannot be drawn: {error}."))
+            Refusal::invalid(format!(
+                "The area cannot be drawn ({error}); name a region that is at least 1 wide and high, near the shapes."
+            ))
         };
         // The default would read files.
         let image_href =

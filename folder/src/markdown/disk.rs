@@ -66,7 +66,7 @@ impl Disk {
         })
     }
 
-    /// Every Markdown file that is not hidden or ignored by git, and what could not be looked at.
+    /// Every Markdown file that is not hidden, a link or ignored by git, and what could not be looked at.
     pub fn walk(&self) -> Vec<Result<String>> {
         let mut walk = ignore::WalkBuilder::new(&self.root);
         walk.parents(false)
@@ -79,7 +79,7 @@ impl Disk {
                 (entry.path().strip_prefix(&self.root)?, entry.file_name().to_string_lossy());
             if !is_markdown(&name)
                 || name.contains(".conflict-")
-                || entry.file_type().is_some_and(|it| it.is_dir())
+                || !entry.file_type().is_some_and(|it| it.is_file())
             {
                 return Ok(None);
             }
