@@ -76,7 +76,9 @@ pub enum Denied {
     Unavailable,
     #[error("The document is being reloaded; try again.")]
     Restarting,
-    #[error("The call was cut short and may have landed; read the document before you repeat it.")]
+    #[error(
+        "The call was cut short and may have landed, or land yet; read the document before you repeat it."
+    )]
     Interrupted,
 }
 

@@ -4,6 +4,8 @@
 //! busier the relay is, the further apart its commits are, and the less each edit costs.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use actix::{ArbiterHandle, WeakAddr};
@@ -40,7 +42,14 @@ struct Waiting {
 }
 
 #[derive(Clone, Default)]
-pub struct Committer(Arc<(Mutex<Waiting>, Notify)>);
+pub struct Committer(Arc<Queue>);
+
+#[derive(Default)]
+struct Queue {
+    waiting: Mutex<Waiting>,
+    changed: Notify,
+    is_stuck: AtomicBool,
+}
 
 impl Committer {
     pub fn start(store: Arc<Database>, arbiter: &ArbiterHandle) -> Self {
@@ -61,9 +70,9 @@ impl Committer {
 
     /// Commits what is waiting with no pause, since a caller is waiting for it.
     pub fn hurry(&self) {
-        let mut waiting = self.0.0.lock();
+        let mut waiting = self.0.waiting.lock();
         waiting.is_urgent = waiting.due.is_some();
-        self.0.1.notify_one();
+        self.0.changed.notify_one();
     }
 
     /// Runs `then` once every entry submitted so far is stored.
@@ -79,17 +88,22 @@ impl Committer {
         _ = waiting.await;
     }
 
+    /// Whether a commit has been failing for over a second, as on a full disk.
+    pub fn is_stuck(&self) -> bool {
+        self.0.is_stuck.load(Relaxed)
+    }
+
     fn add(&self, due: Instant, add: impl FnOnce(&mut Waiting)) {
-        let mut waiting = self.0.0.lock();
+        let mut waiting = self.0.waiting.lock();
         add(&mut waiting);
         if waiting.due.is_none_or(|earliest| due < earliest) {
             waiting.due = Some(due);
-            self.0.1.notify_one();
+            self.0.changed.notify_one();
         }
     }
 
     async fn next_batch(&self, not_before: Instant) -> Waiting {
-        let (waiting, changed) = &*self.0;
+        let Queue { waiting, changed, .. } = &*self.0;
         loop {
             let start = {
                 let mut waiting = waiting.lock();
@@ -114,12 +128,29 @@ impl Committer {
             next_commit = since + pace.now();
             if !entries.is_empty() {
                 let commit = Arc::new(Commit { number, entries });
-                let outcomes = append(&store, &commit).await;
+                let outcomes = self.append(&store, &commit).await;
                 METRICS.commit_seconds.observe(since.elapsed().as_secs_f64());
                 METRICS.entries.inc_by(outcomes.len() as u64);
                 report(&submitters, &commit.entries, outcomes);
             }
             thens.into_iter().for_each(|then| then());
+        }
+    }
+
+    async fn append(&self, store: &Database, commit: &Arc<Commit>) -> Vec<Appended> {
+        let mut pause = FIRST_RETRY;
+        loop {
+            let outcome = store.append(commit.clone()).await;
+            self.0.is_stuck.store(outcome.is_err() && pause == SLOWEST_RETRY, Relaxed);
+            match outcome {
+                Ok(positions) => return positions,
+                Err(error) => {
+                    METRICS.commit_failures.inc();
+                    tracing::error!(%error, entries = commit.entries.len(), "a commit failed; retrying");
+                }
+            }
+            sleep(pause).await;
+            pause = SLOWEST_RETRY.min(pause * 2);
         }
     }
 }
@@ -147,21 +178,6 @@ impl Pace {
         }
         // The thread that commits takes some of the core, so four fifths is as busy as this one gets.
         FASTEST_PACE + (SLOWEST_PACE - FASTEST_PACE).mul_f64((self.load / 0.8).min(1.0).powi(4))
-    }
-}
-
-async fn append(store: &Database, commit: &Arc<Commit>) -> Vec<Appended> {
-    let mut pause = FIRST_RETRY;
-    loop {
-        match store.append(commit.clone()).await {
-            Ok(positions) => return positions,
-            Err(error) => {
-                METRICS.commit_failures.inc();
-                tracing::error!(%error, entries = commit.entries.len(), "a commit failed; retrying");
-            }
-        }
-        sleep(pause).await;
-        pause = SLOWEST_RETRY.min(pause * 2);
     }
 }
 

@@ -1,5 +1,6 @@
 //! What callers hold: a handle on a document, and a socket's membership of one.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,13 +11,18 @@ use remora_protocol::{DocumentMessage, Refusal};
 use remora_store::{Level, Receipt, now};
 use serde_json::Value;
 use tokio::sync::{Semaphore, oneshot};
+use tokio::time::{Instant, timeout};
 
 use crate::actor::{Admit, Call, Delete, DocumentActor, Join, Leave, Receive, Renew};
+use crate::commit::Committer;
 use crate::registry::Usage;
 use crate::room::SocketId;
 use crate::{Denied, Job, Need, Peer, Principal};
 
-const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+/// Below the minute after which most MCP clients give up with no word of why.
+const CALL_TIMEOUT: Duration = Duration::from_secs(55);
+/// How often a call that waits looks whether storage has failed.
+const STORAGE_CHECK: Duration = Duration::from_secs(3);
 
 /// How much of one socket's input may wait for its commit before the socket stops being read.
 const SOCKET_WINDOW: usize = 1 << 20;
@@ -39,11 +45,11 @@ pub struct Request {
 
 /// A handle on one document, which stays resident while any exists.
 #[derive(Clone)]
-pub struct Document(Arc<(Addr<DocumentActor>, Arc<Usage>)>);
+pub struct Document(Arc<(Addr<DocumentActor>, Arc<Usage>, Committer)>);
 
 impl Document {
-    pub(crate) fn new(actor: Addr<DocumentActor>, usage: Arc<Usage>) -> Self {
-        Self(Arc::new((actor, usage)))
+    pub(crate) fn new(actor: Addr<DocumentActor>, usage: Arc<Usage>, committer: Committer) -> Self {
+        Self(Arc::new((actor, usage, committer)))
     }
 
     /// Puts a socket on it.
@@ -71,8 +77,7 @@ impl Document {
     pub async fn call(&self, request: Request) -> Result<Value, Refusal> {
         let (reply, answer) = oneshot::channel();
         self.actor().do_send(Call::new(request, reply));
-        let answer = tokio::time::timeout(CALL_TIMEOUT, answer).await;
-        answer.ok().and_then(Result::ok).ok_or(Denied::Interrupted)?
+        self.patiently(answer).await?.map_err(|_| Denied::Interrupted)?
     }
 
     /// Deletes it for good, and closes its sockets.
@@ -82,7 +87,20 @@ impl Document {
         receipt: Option<Receipt>,
     ) -> Result<(), Refusal> {
         self.admit(principal.clone(), Need::Existing(Level::Owner)).await?;
-        self.ask(Delete(principal, receipt)).await
+        self.patiently(self.ask(Delete(principal, receipt))).await?
+    }
+
+    async fn patiently<T>(&self, answer: impl Future<Output = T>) -> Result<T, Denied> {
+        let (mut answer, deadline) = (pin!(answer), Instant::now() + CALL_TIMEOUT);
+        loop {
+            match timeout(STORAGE_CHECK, &mut answer).await {
+                Ok(answer) => return Ok(answer),
+                Err(_) if self.0.2.is_stuck() || Instant::now() > deadline => {
+                    return Err(Denied::Interrupted);
+                }
+                Err(_) => {}
+            }
+        }
     }
 
     async fn ask<M, T>(&self, message: M) -> Result<T, Refusal>

@@ -113,7 +113,7 @@ impl Registry {
             let actor = DocumentActor::start_in_arbiter(self.arbiter(&address.id), |_| {
                 DocumentActor::new(address, shared, its_usage)
             });
-            Document::new(actor, usage)
+            Document::new(actor, usage, self.0.committer.clone())
         });
         document.usage().last_used.store(now(), Relaxed);
         Ok(document.clone())
@@ -222,6 +222,7 @@ fn start_arbiter() -> std::io::Result<ArbiterHandle> {
     std::thread::Builder::new().name("documents".into()).stack_size(ARBITER_STACK).spawn(
         move || {
             let system = System::new();
+            Arbiter::current().spawn_fn(crate::metrics::count_tasks_here);
             _ = started.send(Arbiter::current());
             system.run()
         },

@@ -43,7 +43,7 @@ export function run(file, args, { env, input, ...options } = {}) {
 export class Relay {
   log = '';
 
-  /** `settings` is the text of relay.toml. */
+  /** `settings` is the text of relay.toml, and `launcher` a command that runs the relay. */
   static start(options) {
     return Relay.prepare(options).launch();
   }
@@ -56,8 +56,8 @@ export class Relay {
   }
 
   /** One that is not running yet. */
-  static prepare({ env = {}, settings, args = [] } = {}) {
-    const relay = Object.assign(new Relay(), { directory: temporaryDirectory(), args });
+  static prepare({ env = {}, settings, args = [], launcher = [] } = {}) {
+    const relay = Object.assign(new Relay(), { directory: temporaryDirectory(), args, launcher });
     relay.env = { RELAY_PORT: '0', RELAY_MCP_PORT: '0', ...env };
     if (settings) writeFileSync(join(relay.directory, 'relay.toml'), settings);
     return relay;
@@ -65,7 +65,8 @@ export class Relay {
 
   async start() {
     const env = { ...process.env, ...this.env };
-    this.process = spawn(binary('relay'), this.args, { cwd: this.directory, env });
+    const [program, ...args] = [...this.launcher, binary('relay'), ...this.args];
+    this.process = spawn(program, args, { cwd: this.directory, env });
     this.exited = once(this.process, 'close');
     this.process.stderr.on('data', (text) => (this.log += text));
     this.banner = await new Promise((resolve, reject) => {

@@ -174,6 +174,10 @@ impl DocumentActor {
             self.calls.queue.push_front(call);
             return self.next_call(ctx);
         }
+        // Queued, it would land long after its caller has been told that it failed.
+        if write.is_some() && self.shared.committer.is_stuck() {
+            return self.refuse(call, Denied::Unavailable.into(), ctx);
+        }
         self.calls.draft = draft;
         if !notes.is_measurement {
             self.calls.last_call = now();
