@@ -110,8 +110,9 @@ test('an import makes folders, fields, tags, files, links and canvas pages, and 
 test('files as people save them import like clean ones, and one that is not UTF-8 is named and skipped', async () => {
   const clean = '---\ntags: a, b\n---\n# Title\n\n- One\n- [Two](Caf%C3%A9%20menu.MD)\n';
   const forms = { 'a.md': clean, 'b.markdown': clean.replaceAll('\n', '\r\n'), 'Cafe\u0301 menu.MD': `\ufeff${clean.replace('tags', 'Tags')}\n\n` };
-  const tree = new Tree({ ...forms, 'latin.md': Buffer.from('caf\xe9', 'latin1'), 'wide.md': Buffer.from('\ufeff# Wide', 'utf16le') });
+  const tree = new Tree({ ...forms, 'latin.md': Buffer.from('caf\xe9', 'latin1'), 'wide.md': Buffer.from('\ufeff# Wide', 'utf16le'), 'mac.md': clean.replaceAll('\n', '\r') });
   const { code, stderr } = await tree.attempt('sync');
+  assert.match(stderr, /mac.md: its lines end in CR alone/);
   assert.deepEqual([code, stderr.match(/^\w+\.md(?=: it is not UTF-8)/gm).toSorted()], [1, ['latin.md', 'wide.md']]);
   const pages = await Promise.all(Object.keys(forms).map((it) => tree.page(it)));
   for (const page of pages) assert.equal(await page.markdown(), `# Title\n\n- One\n- [Two](/d/${pages[2].docId})`);

@@ -7,7 +7,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 /// Ours, and kept out of git.
@@ -134,7 +134,12 @@ impl Disk {
             "it is over 2 MiB, and was skipped; split it."
         );
         let text = String::from_utf8(self.read(path)?).ok().filter(|it| !it.contains('\0'));
-        text.ok_or_else(|| anyhow!("it is not UTF-8, and was skipped; save it as that."))
+        let text = text.context("it is not UTF-8, and was skipped; save it as that.")?;
+        ensure!(
+            text.contains('\n') || !text.contains('\r'),
+            "its lines end in CR alone, and it was skipped; save it with LF or CRLF."
+        );
+        Ok(text)
     }
 
     /// The place for a file that is about to be written.
