@@ -186,6 +186,7 @@ describe('broken bytes', () => {
     'a huge count of cursors': sizedFrame([wire.AWARENESS], huge),
     'invalid UTF-8': updateFrame([...item(4), 2, 0xc3, 0x28, 0]),
     'values nested 100,000 deep': updateFrame([...item(8), 1, ...Array.from({ length: 100_000 }, () => [117, 1]).flat(), 126, 0]),
+    'an integer of over 64 bits': updateFrame([...item(8), 1, 125, ...Array(10).fill(0xff), 1, 0]),
     'half an update': updateFrame(item(4)),
   };
   for (const [name, frame] of Object.entries(frames)) {

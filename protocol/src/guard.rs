@@ -275,7 +275,7 @@ impl<'a> Walk<'a> {
         }
         match self.byte()? {
             TRUE | FALSE | NULL | UNDEFINED => {}
-            INTEGER => _ = self.cursor.read_var::<i64>()?,
+            INTEGER => self.integer()?,
             FLOAT_32 => _ = self.cursor.read_exact(4)?,
             FLOAT_64 | BIGINT => _ = self.cursor.read_exact(8)?,
             STRING => _ = self.string()?,
@@ -291,6 +291,16 @@ impl<'a> Walk<'a> {
             _ => return Err(Malformed("it holds an unknown kind of value")),
         }
         Ok(())
+    }
+
+    /// yrs would shift a longer one past 64 bits.
+    fn integer(&mut self) -> Result<(), Malformed> {
+        for _ in 0..9 {
+            if self.byte()? < 0x80 {
+                return Ok(());
+            }
+        }
+        Err(Malformed("a number is out of range"))
     }
 
     fn deletions(&mut self) -> Result<(), Malformed> {

@@ -1,0 +1,17 @@
+//! What passes the guard is refused by the replica, or leaves a document that opens again.
+#![no_main]
+
+use remora_document::Draft;
+use remora_protocol::guard::Update;
+
+libfuzzer_sys::fuzz_target!(
+    // libFuzzer's hook would abort on the panics of yrs that a replica catches.
+    init: drop(std::panic::take_hook()),
+    |data: &[u8]| {
+        let (mut draft, mut reopened) = (Draft::default(), Draft::default());
+        if Update::check(data.to_vec().into()).is_ok_and(|it| draft.apply(&it).is_ok()) {
+            remora_fuzz::check_readable(&mut draft);
+            reopened.apply(&Update::check(draft.state().into()).expect("ours")).expect("ours");
+        }
+    }
+);
