@@ -5,8 +5,8 @@ cd "$(dirname "$0")/.."
 
 missing=()
 [ -n "${CHROMIUM:-}" ] || command -v chromium chromium-browser google-chrome > /dev/null || missing+=(chromium)
-PATH=$PATH:/usr/sbin:$PWD/target/seaweedfs/bin
-for program in curl jq nginx openssl redis-server; do
+PATH=$PATH:/usr/sbin:$PWD/target/tools/bin
+for program in curl jq nginx openssl redis-server sqlite3; do
     command -v "$program" > /dev/null || missing+=("$program")
 done
 command -v initdb > /dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null || missing+=(postgresql)
@@ -19,21 +19,24 @@ if [ ${#missing[@]} -gt 0 ]; then
     $as_root apt-get update -qq
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
 fi
-if ! command -v weed > /dev/null; then
+if ! command -v weed > /dev/null || ! command -v cargo-deny > /dev/null; then
     if ! conda=$(command -v micromamba mamba conda | head -n 1; true) || [ -z "$conda" ]; then
-        echo "The tests need SeaweedFS's weed on PATH, or micromamba, mamba or conda to install it." >&2
+        echo "The tests need SeaweedFS's weed and cargo-deny on PATH, or micromamba, mamba or conda to install them." >&2
         exit 1
     fi
-    "$conda" create --yes --quiet --prefix "$PWD/target/seaweedfs" --override-channels --channel conda-forge seaweedfs=4
+    "$conda" create --yes --quiet --prefix "$PWD/target/tools" --override-channels --channel conda-forge seaweedfs=4 cargo-deny=0.19
 fi
 for package in editor e2e sdk; do
     npm ci --prefix "$package" --no-audit --no-fund --ignore-scripts
 done
 
 cargo fmt --all --check
+cargo fmt --manifest-path fuzz/Cargo.toml --check
+cargo-deny --workspace --locked check --hide-inclusion-graph licenses sources
 npm run --prefix e2e lint
 npm run --prefix editor check
 cargo clippy --workspace --all-targets --locked -- --deny warnings
+cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --locked -- --deny warnings
 cargo build --workspace --all-targets --locked
 RELAY=$PWD/target/debug/relay npm run --prefix sdk build
 cargo test --workspace --all-targets --locked

@@ -10,7 +10,7 @@ import { makeCertificate } from './mock.js';
 import { atExit, root, run, temporaryDirectory } from './relay.js';
 import { until } from './wait.js';
 
-const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:${root}/target/seaweedfs/bin` };
+const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:${root}/target/tools/bin` };
 
 /** Ports from below the range that the system hands out by itself, so that they stay free. */
 export async function freePort() {
