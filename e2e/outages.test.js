@@ -75,8 +75,8 @@ test('a paused pod that wakes overwrites nothing, and catches up', async () => {
   await Promise.all(editors.map((editor) => editor.close()));
 });
 
-test('documents, sockets and subscriptions return to zero, and tasks to what they were', async () => {
-  const [page, tasks] = [await agents[0].page('a'), await pods[0].metric('tasks')];
+test('documents, sockets and subscriptions return to zero', async () => {
+  const page = await agents[0].page('a');
   for (let n = 0; n < 100; n++) {
     await agents[n % 2].attempt('get_prose', { docId: n % 3 ? page.docId : `unknown${n}` });
     (await Socket.open(`${pods[n % 2].socketUrl}/other${n}?token=${token}`)).ws.terminate();
@@ -84,8 +84,6 @@ test('documents, sockets and subscriptions return to zero, and tasks to what the
   await eventually(async () => {
     for (const pod of pods) assert.deepEqual([await pod.metric('documents'), await pod.metric('sockets')], [0, 0]);
     assert.equal(await redis.call('pubsub', 'channels'), '');
-    // A few connections may still be kept alive.
-    assert(tasks > 0 && (await pods[0].metric('tasks')) < tasks + 10);
   });
 });
 

@@ -34,13 +34,13 @@ async function report(when) {
   await sleep(UNLOAD_SECONDS * 5000);
   for (const pod of pods) {
     const status = readFileSync(`/proc/${pod.process.pid}/status`, 'utf8');
-    const [documents, sockets, tasks] = await Promise.all(['documents', 'sockets', 'tasks'].map((it) => pod.metric(it)));
+    const [documents, sockets] = [await pod.metric('documents'), await pod.metric('sockets')];
     const [memory, files] = [status.match(/RssAnon:\s*(.*)/)[1], readdirSync(`/proc/${pod.process.pid}/fd`).length];
-    console.log(when, JSON.stringify({ memory, tasks, files, documents, sockets, channels: await redis.call('pubsub', 'channels') }));
+    console.log(when, JSON.stringify({ memory, files, documents, sockets, channels: await redis.call('pubsub', 'channels') }));
   }
 }
 
-test('memory, tasks, sockets and subscriptions at rest', async () => {
+test('memory, documents, sockets and subscriptions at rest', async () => {
   let visits = 0;
   await report('At the start');
   for (const third of [1, 2, 3]) {

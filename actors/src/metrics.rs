@@ -1,15 +1,12 @@
 //! What a pod counts, for Prometheus. No name or label comes from a caller.
 
 use std::sync::LazyLock;
-use std::thread::{self, ThreadId};
 
-use dashmap::DashMap;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
-use tokio::runtime::{Handle, RuntimeMetrics};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -38,7 +35,6 @@ macro_rules! metrics {
 metrics! {
     sockets: Gauge = Gauge::default(), "Open sockets";
     documents: Gauge = Gauge::default(), "Documents in memory";
-    tasks: Gauge = Gauge::default(), "Tasks that serve connections and documents";
     entries: Counter = Counter::default(), "Log entries committed by this pod";
     commit_seconds: Histogram = seconds(), "How long a group commit takes, with its retries";
     commit_failures: Counter = Counter::default(), "Tries to commit that failed";
@@ -51,16 +47,8 @@ metrics! {
     tool_seconds: Family<Labels, Histogram> = Family::new_with_constructor(seconds), "How long tool calls take, by tool";
 }
 
-static RUNTIMES: LazyLock<DashMap<ThreadId, RuntimeMetrics>> = LazyLock::new(DashMap::new);
-
-/// Includes this thread's runtime in `tasks`.
-pub fn count_tasks_here() {
-    RUNTIMES.insert(thread::current().id(), Handle::current().metrics());
-}
-
 /// All of them, in the OpenMetrics text format.
 pub fn text() -> String {
-    METRICS.tasks.set(RUNTIMES.iter().map(|it| it.num_alive_tasks() as i64).sum());
     let mut text = String::new();
     _ = prometheus_client::encoding::text::encode(&mut text, &REGISTRY);
     text

@@ -222,7 +222,6 @@ fn start_arbiter() -> std::io::Result<ArbiterHandle> {
     std::thread::Builder::new().name("documents".into()).stack_size(ARBITER_STACK).spawn(
         move || {
             let system = System::new();
-            Arbiter::current().spawn_fn(crate::metrics::count_tasks_here);
             _ = started.send(Arbiter::current());
             system.run()
         },

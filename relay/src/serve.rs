@@ -134,7 +134,6 @@ pub fn listen(
 ) -> Result<ServerBuilder> {
     let (address, stopping) = (port.local_addr()?, server.graceful_shutdown_signal());
     Ok(server.listen(address.to_string(), port, move || {
-        remora_actors::metrics::count_tasks_here();
         let (for_sockets, stopping) = (listener.clone(), stopping.clone());
         HttpService::build()
             .tcp_nodelay(true)
