@@ -274,7 +274,7 @@ test('no name or symbolic link makes sync read or write outside its folder', asy
     await agent.call('create_document', { name, folder: `${tree.folder}/${folder}`, content: 'Written' });
   }
   const { stderr } = await tree.attempt('sync');
-  assert.match(stderr, /linked.md is a symbolic link[^]*way is a symbolic link/);
+  assert.match(stderr, /(?=[^]*linked.md is a symbolic link)[^]*way is a symbolic link/);
   assert.deepEqual([readdirSync(outside.directory), outside.read('secret.md'), existsSync(tree.path('.git'))], [['inner', 'secret.md', 'secret.png'], 'Secret', false]);
   assert.deepEqual([existsSync(tree.path('-..-up.md')), (await agent.call('search', { query: 'secret', folder: tree.folder })).results], [true, []]);
 });

@@ -147,7 +147,7 @@ test('a region with no area cannot be drawn, which is said', async () => {
   const page = await Canvas.create(agent);
   const region = { minX: 0, minY: 0, maxX: 0, maxY: 0 };
 
-  assert.match(await agent.refusal('render_page', { docId: page.docId, region }), /ERR_INVALID.*at least 1 wide/);
+  assert.match(await agent.refusal('render_page', { docId: page.docId, region }), /Invalid arguments.*at least 1 wide/);
 });
 
 test('render_page gives a PNG, and says what is wrong', async () => {
