@@ -77,6 +77,7 @@ test('a paused pod that wakes overwrites nothing, and catches up', async () => {
 
 test('documents, sockets and subscriptions return to zero', async () => {
   const page = await agents[0].page('a');
+  await (await Socket.join(pods[0], page.docId, token, { dialect: 'DocuShark' })).close();
   for (let n = 0; n < 100; n++) {
     await agents[n % 2].attempt('get_prose', { docId: n % 3 ? page.docId : `unknown${n}` });
     (await Socket.open(`${pods[n % 2].socketUrl}/other${n}?token=${token}`)).ws.terminate();

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use foldhash::HashMap;
-use remora_store::{Address, Database, Record};
+use remora_store::{Address, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::Denied;
 use crate::bus::{Heard, Notice};
+use crate::registry::Shared;
 
 /// An agent can write hundreds of times a second, and a list needs to hear of that only once.
 const GATHERING: Duration = Duration::from_millis(100);
@@ -38,15 +39,28 @@ pub struct Event {
     pub person: Option<Arc<str>>,
 }
 
-/// Someone who listens, for as long as they exist.
+/// Someone who listens.
 pub trait Audience: Send + Sync {
     /// `record` is the document's as it is now. It may be one that they must not see.
     fn hear(&self, event: &Event, record: &Record);
 }
 
+/// Keeps a listener listening. A workspace's herald ends with the last one.
+pub struct Subscription {
+    _herald: Arc<Addr<Herald>>,
+    _listener: Arc<dyn Audience>,
+}
+
+impl Subscription {
+    pub(crate) fn new(herald: Arc<Addr<Herald>>, listener: Arc<dyn Audience>) -> Self {
+        herald.do_send(Listen(Arc::downgrade(&listener)));
+        Self { _herald: herald, _listener: listener }
+    }
+}
+
 pub struct Herald {
     workspace: Arc<str>,
-    store: Arc<Database>,
+    shared: Arc<Shared>,
     audience: Vec<Weak<dyn Audience>>,
     waiting: HashMap<Arc<str>, Event>,
 }
@@ -57,15 +71,15 @@ pub fn channel(workspace: &Arc<str>) -> Address {
 }
 
 impl Herald {
-    pub fn new(workspace: Arc<str>, store: Arc<Database>) -> Self {
-        Self { workspace, store, audience: Vec::new(), waiting: HashMap::default() }
+    pub fn new(workspace: Arc<str>, shared: Arc<Shared>) -> Self {
+        Self { workspace, shared, audience: Vec::new(), waiting: HashMap::default() }
     }
 
     fn tell(&mut self, ctx: &mut Context<Self>) {
         self.audience.retain(|it| it.strong_count() > 0);
         for event in std::mem::take(&mut self.waiting).into_values() {
             let (store, address) = (
-                self.store.clone(),
+                self.shared.store.clone(),
                 Address { workspace: self.workspace.clone(), id: event.id.clone() },
             );
             let reading = async move { store.record(&address).await.map_err(Denied::from_store) };
@@ -89,6 +103,19 @@ impl Herald {
 
 impl Actor for Herald {
     type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        if let Some(bus) = &self.shared.bus {
+            bus.listen(&channel(&self.workspace), ctx.address().downgrade().recipient());
+        }
+    }
+}
+
+impl Drop for Herald {
+    fn drop(&mut self) {
+        self.shared.bus.iter().for_each(|bus| bus.stop_listening(&channel(&self.workspace)));
+        self.shared.heralds.remove_if(&self.workspace, |_, it| it.strong_count() == 0);
+    }
 }
 
 impl Handler<Event> for Herald {
@@ -119,7 +146,7 @@ impl Handler<Heard> for Herald {
 
 #[derive(Message)]
 #[rtype("()")]
-pub struct Listen(pub Weak<dyn Audience>);
+struct Listen(Weak<dyn Audience>);
 
 impl Handler<Listen> for Herald {
     type Result = ();

@@ -25,7 +25,7 @@ mod throttle;
 pub use access::{Denied, Limits, Need, Principal};
 pub use actor::summarise;
 pub use handles::{Document, Membership, Request};
-pub use herald::{Audience, Event, Happening};
+pub use herald::{Audience, Event, Happening, Subscription};
 pub use rates::{Bucket, Buckets, Rate, Rates};
 pub use registry::{Registry, Settings};
 pub use room::Peer;

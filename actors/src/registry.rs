@@ -15,7 +15,7 @@ use remora_store::{Address, Database, DocumentKey, Millis, Record, now};
 use crate::actor::{DocumentActor, Drain, Measure, Polled, Reshared, Shutdown, Sweep, fold};
 use crate::bus::{Bus, Notice};
 use crate::commit::Committer;
-use crate::herald::{self, Herald, Listen};
+use crate::herald::{self, Herald, Subscription};
 use crate::{Audience, Denied, Document, Event};
 
 /// Address space, not memory. With it, only enormous documents need a stack of their own.
@@ -49,7 +49,7 @@ pub struct Shared {
     pub bus: Option<Arc<Bus>>,
     residents: DashMap<Address, Document, RandomState>,
     /// Of the workspaces that anyone here has listened to.
-    heralds: DashMap<Arc<str>, Addr<Herald>>,
+    pub heralds: DashMap<Arc<str>, Weak<Addr<Herald>>>,
     /// One thread per core.
     arbiters: Vec<ArbiterHandle>,
     placement: RandomState,
@@ -144,7 +144,9 @@ impl Registry {
 
     /// Passes news of a document on to those who listen to its workspace, on any pod.
     pub fn announce(&self, workspace: &Arc<str>, event: Event) {
-        self.0.heralds.get(workspace).into_iter().for_each(|herald| herald.do_send(event.clone()));
+        if let Some(herald) = self.0.heralds.get(workspace).and_then(|it| it.upgrade()) {
+            herald.do_send(event.clone());
+        }
         if let Some(bus) = &self.0.bus {
             bus.tell(
                 &herald::channel(workspace),
@@ -154,20 +156,14 @@ impl Registry {
     }
 
     /// Adds a listener to a workspace.
-    pub fn listen(&self, workspace: &Arc<str>, listener: &Arc<dyn Audience>) {
-        let start = || {
-            let herald = Herald::new(workspace.clone(), self.0.store.clone());
-            let herald = Herald::start_in_arbiter(self.arbiter(workspace), |_| herald);
-            self.0.bus.iter().for_each(|bus| {
-                bus.listen(&herald::channel(workspace), herald.downgrade().recipient())
-            });
-            herald
-        };
-        self.0
-            .heralds
-            .entry(workspace.clone())
-            .or_insert_with(start)
-            .do_send(Listen(Arc::downgrade(listener)));
+    pub fn listen(&self, workspace: &Arc<str>, listener: Arc<dyn Audience>) -> Subscription {
+        let mut known = self.0.heralds.entry(workspace.clone()).or_default();
+        let herald = known.upgrade().unwrap_or_else(|| {
+            let herald = Herald::new(workspace.clone(), self.0.clone());
+            Arc::new(Herald::start_in_arbiter(self.arbiter(workspace), |_| herald))
+        });
+        *known = Arc::downgrade(&herald);
+        Subscription::new(herald, listener)
     }
 
     /// How many documents are in memory.

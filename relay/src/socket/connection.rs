@@ -9,7 +9,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use bytes::BytesMut;
-use remora_actors::{Audience, Buckets, Document, Membership, Need};
+use remora_actors::{Buckets, Document, Membership, Need, Subscription};
 use remora_auth::{AuthError, Caller, Slot};
 use remora_protocol::guard::Malformed;
 use remora_protocol::websocket::{self, Decoder, Message};
@@ -65,7 +65,7 @@ struct Connection {
     chunks: Chunks,
     caller: Option<Arc<Caller>>,
     slot: Option<Slot>,
-    subscription: Option<Arc<dyn Audience>>,
+    subscription: Option<Subscription>,
     /// Its place in a document, and the buckets of that document's workspace.
     membership: Option<(Membership, Buckets)>,
     /// Messages for the document, handed over together at the end of a read.
@@ -288,9 +288,8 @@ impl Connection {
             max_message_size: self.payload_limit(),
         };
         self.outlet.send(Outgoing::AuthResponse(Ok(reply)).frame());
-        let subscription =
-            self.subscription.insert(Arc::new(Subscriber(caller.clone(), self.outlet.clone())));
-        self.app.services.registry.listen(&caller.workspace, subscription);
+        let subscriber = Arc::new(Subscriber(caller.clone(), self.outlet.clone()));
+        self.subscription = Some(self.app.services.registry.listen(&caller.workspace, subscriber));
         let previous = self.caller.replace(caller.clone());
         if let Some((membership, _)) = &self.membership {
             if previous.is_some_and(|previous| previous.workspace != caller.workspace) {
