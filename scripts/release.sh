@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 cargo build --release --locked
 platform=$(rustc --print host-tuple)
-name=remora-$(cargo pkgid | sed 's/.*[@#]//')-$platform
+name=remora-$(cargo pkgid remora-relay | sed 's/.*[@#]//')-$platform
 staging=$(mktemp -d)
 trap 'rm -r "$staging"' EXIT
 
