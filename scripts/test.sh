@@ -36,8 +36,10 @@ cargo-deny --workspace --locked check --hide-inclusion-graph licenses sources
 npm run --prefix e2e lint
 npm run --prefix editor check
 cargo clippy --workspace --all-targets --locked -- --deny warnings
-cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --locked -- --deny warnings
 cargo build --workspace --all-targets --locked
 RELAY=$PWD/target/debug/relay npm run --prefix sdk build
 cargo test --workspace --all-targets --locked
+# The end-to-end tests leave a core idle for it.
+nice cargo clippy --manifest-path fuzz/Cargo.toml --quiet --locked -- --deny warnings &
 npm test --prefix e2e
+wait $!
