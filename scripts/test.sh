@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 missing=()
 [ -n "${CHROMIUM:-}" ] || command -v chromium chromium-browser google-chrome > /dev/null || missing+=(chromium)
 PATH=$PATH:/usr/sbin:$PWD/target/tools/bin
-for program in curl jq nginx openssl redis-server sqlite3; do
+for program in curl git jq nginx openssl redis-server sqlite3; do
     command -v "$program" > /dev/null || missing+=("$program")
 done
 command -v initdb > /dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null || missing+=(postgresql)
