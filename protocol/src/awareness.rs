@@ -26,7 +26,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Vec<Announcement>, Malformed> {
     for _ in 0..walk.count()? {
         let (client, clock, json) = (walk.client()?, walk.number(u32::MAX.into())?, walk.json()?);
         if json.len() > MAX_STATE_BYTES {
-            return Err(Malformed("an awareness state is over 64 KiB"));
+            return Err(Malformed("an awareness state is over 65,536 bytes"));
         }
         let state = (json.trim() != "null").then(|| json.into());
         announcements.push(Announcement { client, clock, state });

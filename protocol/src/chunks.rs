@@ -35,7 +35,7 @@ impl Chunk {
         }
         let (id, index, count) = (data.get_u128().to_be_bytes(), data.get_u32(), data.get_u32());
         if index >= count || count > MAX_PIECES {
-            return Err(Malformed("a chunk's index or count is out of range"));
+            return Err(Malformed("a chunk's count must be above its index, and at most 4,096"));
         }
         Ok(Self { id, index, count, data })
     }

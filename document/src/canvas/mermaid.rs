@@ -2,10 +2,11 @@
 
 use merman_core::SemanticParser;
 use merman_model::SemanticDiagramModel;
+use merman_model::config::MermaidConfig;
 use merman_model::families::flowchart::{
     FlowEdge, FlowEdgeMarker, FlowEdgeStroke, FlowEdgeVisibility, FlowNode, FlowchartModel,
 };
-use remora_diagram::layout::Direction;
+use remora_diagram::layout::{Direction, MOST_EDGES};
 use remora_protocol::Refusal;
 use serde::Deserialize;
 use serde_json::json;
@@ -15,8 +16,6 @@ use super::{Plan, PlannedEdge, PlannedGroup, PlannedNode};
 use crate::{Action, Fix, Fixes};
 
 const LONGEST: usize = 200_000;
-/// `a & b --> c & d` makes an edge for each pair, before they can be counted.
-const MOST_AMPERSANDS: usize = 500;
 /// The parser recurses into subgraphs.
 const STACK: usize = 256 << 20;
 
@@ -27,13 +26,15 @@ impl Plan {
         fixes: &mut Fixes,
     ) -> Result<(Self, Option<Direction>), Refusal> {
         let refuse = |cause: String| Refusal::invalid(format!("mermaid: {cause}"));
-        if text.len() > LONGEST || text.matches('&').count() > MOST_AMPERSANDS {
-            return Err(refuse("it may have at most 200,000 bytes and 500 ampersands.".into()));
+        if text.len() > LONGEST {
+            return Err(refuse("it may have at most 200,000 bytes.".into()));
         }
         let text = text.trim_start_matches('\u{feff}').trim();
         let text =
             text.strip_prefix("```mermaid").and_then(|it| it.strip_suffix("```")).unwrap_or(text);
-        let parsed = stacker::grow(STACK, || SemanticParser::new().parse_diagram_sync(text));
+        let limits = MermaidConfig::from_value(json!({ "maxEdges": MOST_EDGES }));
+        let parser = SemanticParser::new().with_site_config(limits);
+        let parsed = stacker::grow(STACK, || parser.parse_diagram_sync(text));
         let start = text
             .lines()
             .map(str::trim)
@@ -50,7 +51,9 @@ impl Plan {
                 let line = span
                     .and_then(|it| text.get(..it.start))
                     .map(|before| format!("line {}: ", before.matches('\n').count() + 1));
-                return Err(refuse(format!("{}{error}", line.unwrap_or_default())));
+                let cause =
+                    error.to_string().replace("maxEdges budget", &format!("{MOST_EDGES} allowed"));
+                return Err(refuse(line.unwrap_or_default() + &cause));
             }
             _ => {
                 return Err(refuse(format!(
