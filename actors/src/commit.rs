@@ -131,6 +131,9 @@ impl Committer {
                 let outcomes = self.append(&store, &commit).await;
                 METRICS.commit_seconds.observe(since.elapsed().as_secs_f64());
                 METRICS.entries.inc_by(outcomes.len() as u64);
+                METRICS
+                    .entry_bytes
+                    .inc_by(commit.entries.iter().map(|it| it.update.len() as u64).sum());
                 report(&submitters, &commit.entries, outcomes);
             }
             thens.into_iter().for_each(|then| then());

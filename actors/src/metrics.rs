@@ -36,6 +36,7 @@ metrics! {
     sockets: Gauge = Gauge::default(), "Open sockets";
     documents: Gauge = Gauge::default(), "Documents in memory";
     entries: Counter = Counter::default(), "Log entries committed by this pod";
+    entry_bytes: Counter = Counter::default(), "The bytes of their updates, which are kept as history";
     commit_seconds: Histogram = seconds(), "How long a group commit takes, with its retries";
     commit_failures: Counter = Counter::default(), "Tries to commit that failed";
     remote_entries: Counter = Counter::default(), "Entries of other pods that were applied here";
