@@ -23,6 +23,8 @@ interface Listed {
 }
 
 const REFRESH_EVERY = 5000;
+/** A long listing is fetched less often, so that an open tab costs the relay the same in any workspace. */
+const PAUSE_PER_DOCUMENT = 5;
 const PAGE_LENGTH = 200;
 const isWithin = (folder: string, outer: string): boolean => !outer || `${folder}/`.toLowerCase().startsWith(`${outer}/`.toLowerCase());
 
@@ -42,9 +44,12 @@ function useDocuments(): [Listed[] | undefined, () => Promise<void>] {
   }, [profile]);
   useEffect(() => {
     void attempt(refresh);
-    const timer = setInterval(() => document.hidden || refresh().catch(() => {}), REFRESH_EVERY);
-    return () => clearInterval(timer);
   }, [refresh]);
+  const pause = Math.max(REFRESH_EVERY, (documents?.length ?? 0) * PAUSE_PER_DOCUMENT);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || refresh().catch(() => {}), pause);
+    return () => clearInterval(timer);
+  }, [refresh, pause]);
   return [documents, refresh];
 }
 
