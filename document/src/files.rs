@@ -1,6 +1,7 @@
 //! Files in a document: cards on canvas pages, and images and attachments in prose.
 
 use remora_diagram::{Point, Size};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use crate::prose::{Attrs, Block, Inline, Kind, Node};
 use crate::{Edit, blobs, footprint};
 
 /// A stored file, and what it is called here.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct File {
     /// Its hash.
@@ -81,19 +82,43 @@ impl File {
     }
 }
 
-/// Each file card, and each file that a prose page names, with what the document says of it.
-pub fn list(edit: &mut Edit<'_, '_>) -> Vec<Value> {
+/// One place where a document has a file, with what it says of it there.
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Use {
+    /// canvas or prose.
+    source: &'static str,
+    page_id: String,
+    /// That of its card.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape_id: Option<String>,
+    /// Its hash.
+    pub blob_ref: String,
+    /// Its name.
+    pub file_name: Option<String>,
+    /// Its media type.
+    pub mime_type: Option<String>,
+    /// Its size.
+    pub size_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_category: Option<String>,
+}
+
+/// Each file card, and each file that a prose page names.
+pub fn list(edit: &mut Edit<'_, '_>) -> Vec<Use> {
     let mut files = Vec::new();
     for page in Surface::Canvas.pages(edit.txn) {
-        let cards = Canvas::of(&page.id)
-            .read(edit.txn)
-            .into_iter()
-            .filter(|(_, it)| it["blobRef"].is_string());
-        files.extend(cards.map(|(id, card)| {
-            json!({
-                "source": "canvas", "pageId": page.id, "shapeId": id, "blobRef": card["blobRef"],
-                "fileName": card["fileName"], "mimeType": card["mimeType"], "sizeBytes": card["fileSize"],
-                "fileCategory": card["fileCategory"],
+        files.extend(Canvas::of(&page.id).cards(edit.txn).into_iter().filter_map(|(id, card)| {
+            let text = |key: &str| card[key].as_str().map(String::from);
+            Some(Use {
+                source: "canvas",
+                page_id: page.id.clone(),
+                shape_id: Some(id),
+                blob_ref: text("blobRef")?,
+                file_name: text("fileName"),
+                mime_type: text("mimeType"),
+                size_bytes: card["fileSize"].as_u64(),
+                file_category: text("fileCategory"),
             })
         }));
     }
@@ -109,8 +134,12 @@ pub fn list(edit: &mut Edit<'_, '_>) -> Vec<Value> {
                 );
             });
         }
-        files.extend(footprint::blobs_in(&blocks).iter().map(|hash| {
-            json!({ "source": "prose", "pageId": page.id, "blobRef": hash, "fileName": names.get(&**hash) })
+        files.extend(footprint::blobs_in(&blocks).iter().map(|hash| Use {
+            source: "prose",
+            page_id: page.id.clone(),
+            blob_ref: hash.to_string(),
+            file_name: names.get(&**hash).map(|it| it.to_string()),
+            ..Use::default()
         }));
     }
     files

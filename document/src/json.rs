@@ -15,10 +15,9 @@ pub fn from_any(any: &Any) -> Value {
         Any::Buffer(bytes) => bytes.as_ref().into(),
         Any::Array(items) => items.iter().map(from_any).collect(),
         Any::Map(entries) => {
-            let mut object: serde_json::Map<_, _> =
-                entries.iter().map(|(key, value)| (key.clone(), from_any(value))).collect();
-            object.sort_keys();
-            object.into()
+            let mut sorted = Vec::from_iter(entries.iter());
+            sorted.sort_unstable_by_key(|(key, _)| *key);
+            sorted.into_iter().map(|(key, value)| (key.clone(), from_any(value))).collect()
         }
     }
 }

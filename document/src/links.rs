@@ -114,13 +114,8 @@ impl Edit<'_, '_> {
             all.insert(entry.id);
         }
         for entry in Surface::Canvas.pages(self.txn) {
-            all.extend(
-                Canvas::of(&entry.id)
-                    .read(self.txn)
-                    .into_iter()
-                    .map(|(id, _)| id)
-                    .chain([entry.id]),
-            );
+            all.extend(Canvas::of(&entry.id).ids(self.txn));
+            all.insert(entry.id);
         }
         all
     }
@@ -169,7 +164,7 @@ impl Edit<'_, '_> {
             page.iter().for_each(|block| block.visit(&mut note));
         }
         for entry in Surface::Canvas.pages(self.txn) {
-            for (id, shape) in Canvas::of(&entry.id).read(self.txn) {
+            for (id, shape) in Canvas::of(&entry.id).cards(self.txn) {
                 shape["blobRef"]
                     .as_str()
                     .into_iter()

@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use remora_protocol::Refusal;
 use serde_json::Value;
-use yrs::{Array, Map, ReadTxn, WriteTxn};
+use yrs::{Array, Map, Out, ReadTxn, WriteTxn};
 
 use crate::{Edit, json};
 
@@ -23,9 +23,18 @@ impl Ordered<'_> {
     }
 
     pub fn read(self, txn: &impl ReadTxn) -> Vec<(String, Value)> {
+        self.read_some(txn, |value| Some(json::from_out(value)))
+    }
+
+    /// The entries of which `read` makes something.
+    pub fn read_some<T>(
+        self,
+        txn: &impl ReadTxn,
+        read: impl Fn(&Out) -> Option<T>,
+    ) -> Vec<(String, T)> {
         let Some(map) = txn.get_map(self.entries) else { return Vec::new() };
-        let mut unplaced: HashMap<&str, Value> =
-            map.iter(txn).map(|(key, value)| (key, json::from_out(&value))).collect();
+        let mut unplaced: HashMap<&str, T> =
+            map.iter(txn).filter_map(|(key, value)| Some((key, read(&value)?))).collect();
         let mut entries: Vec<_> =
             self.keys(txn).iter().filter_map(|key| unplaced.remove_entry(key.as_str()?)).collect();
         let mut rest = Vec::from_iter(unplaced);

@@ -3,8 +3,8 @@
 use remora_actors::{Job, Session};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::{Context, DocumentOperation, Effect, Group, Info, TOOL_PREFIX};
 
@@ -31,12 +31,17 @@ struct Step {
     arguments: Map<String, Value>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Results {
+    results: Vec<Value>,
+}
+
 impl DocumentOperation for Batch {
     const INFO: Info =
         Info::new("batch", "Make several writes as one", Group::Documents, Effect::Destroys)
             .suggestible()
             .open_world();
-    type Output = Value;
+    type Output = Results;
 
     async fn prepare(&mut self, context: &Context, document_id: &str) -> Result<(), Refusal> {
         if !(1..=MOST_STEPS).contains(&self.steps.len()) {
@@ -57,12 +62,10 @@ impl DocumentOperation for Batch {
         Ok(())
     }
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Results, Refusal> {
         let run =
             |(at, job): (usize, &Job)| job(session).map_err(|refusal| self.blame(at, refusal));
-        let results: Vec<Value> =
-            self.jobs.iter().enumerate().map(run).collect::<Result<_, _>>()?;
-        Ok(json!({ "results": results }))
+        Ok(Results { results: self.jobs.iter().enumerate().map(run).collect::<Result<_, _>>()? })
     }
 }
 

@@ -1,11 +1,10 @@
 //! Fields: named values that prose refers to as `{{name}}`.
 
 use remora_actors::Session;
-use remora_document::fields;
+use remora_document::fields::{self, Field};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::documents::{Source, required_name};
 use crate::{DocumentOperation, Effect, Group, Info};
@@ -14,13 +13,20 @@ use crate::{DocumentOperation, Effect, Group, Info};
 #[derive(Deserialize, JsonSchema)]
 pub struct ListFields {}
 
+#[derive(Serialize, JsonSchema)]
+pub struct Fields {
+    count: usize,
+    fields: Vec<Field>,
+    source: Source,
+}
+
 impl DocumentOperation for ListFields {
     const INFO: Info = Info::new("list_fields", "List fields", Group::Prose, Effect::Reads);
-    type Output = Value;
+    type Output = Fields;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Fields, Refusal> {
         let fields = fields::list(session.edit.txn);
-        Ok(json!({ "fields": fields, "count": fields.len(), "source": Source::Relay }))
+        Ok(Fields { count: fields.len(), fields, source: Source::Relay })
     }
 }
 
@@ -42,12 +48,21 @@ struct NewValue {
     value: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FieldsSet {
+    set_count: usize,
+    set: Vec<String>,
+    added: Vec<String>,
+    updated: Vec<String>,
+}
+
 impl DocumentOperation for SetFields {
     const INFO: Info =
         Info::new("set_fields", "Set fields", Group::Prose, Effect::Destroys).idempotent();
-    type Output = Value;
+    type Output = FieldsSet;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<FieldsSet, Refusal> {
         if self.fields.is_empty() {
             return Err(Refusal::invalid("fields: give at least one."));
         }
@@ -55,9 +70,9 @@ impl DocumentOperation for SetFields {
         for NewValue { name, value } in &self.fields {
             let name = required_name(name)?;
             if fields::set(session.edit, name, value) { &mut added } else { &mut updated }
-                .push(name);
-            set.push(name);
+                .push(name.to_owned());
+            set.push(name.to_owned());
         }
-        Ok(json!({ "set": set, "setCount": set.len(), "added": added, "updated": updated }))
+        Ok(FieldsSet { set_count: set.len(), set, added, updated })
     }
 }

@@ -36,8 +36,8 @@ use remora_protocol::{Code, Refusal};
 
 pub use context::{Context, Files, Services};
 pub use contract::{
-    Definition, DocumentOperation, Effect, Group, IDEMPOTENCY_KEY, Info, Operation, TOOL_PREFIX,
-    directory, openapi, reference,
+    Definition, DocumentOperation, Effect, Group, IDEMPOTENCY_KEY, Info, Operation, Signature,
+    TOOL_PREFIX, directory, openapi, reference,
 };
 pub use files::{Transfer, inert_type, take_image};
 pub use index::Indexer;

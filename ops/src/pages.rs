@@ -8,7 +8,6 @@ use remora_protocol::Refusal;
 use remora_store::BaseSource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use crate::documents::{Deleted, clean_name, required_name};
 use crate::{DocumentOperation, Effect, Group, Info};
@@ -94,13 +93,20 @@ pub struct RenameProsePage {
     name: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Renamed {
+    page_id: String,
+    name: String,
+}
+
 impl DocumentOperation for RenameProsePage {
     const INFO: Info =
         Info::new("rename_prose_page", "Rename a prose page", Group::Prose, Effect::Writes)
             .idempotent();
-    type Output = Value;
+    type Output = Renamed;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Renamed, Refusal> {
         rename(Surface::Prose, &self.page, &self.name, session)
     }
 }
@@ -110,10 +116,10 @@ fn rename(
     page: &OnPage,
     name: &str,
     session: &mut Session<'_, '_, '_>,
-) -> Result<Value, Refusal> {
+) -> Result<Renamed, Refusal> {
     let page = PageEntry { name: required_name(name)?.to_owned(), ..page.find(surface, session)? };
     surface.update(session.edit, &page, session.now);
-    Ok(json!({ "pageId": page.id, "name": page.name }))
+    Ok(Renamed { page_id: page.id, name: page.name })
 }
 
 /// Put the prose pages in another order.
@@ -123,15 +129,21 @@ pub struct ReorderProsePages {
     order: Vec<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Reordered {
+    order: Vec<String>,
+    ok: bool,
+}
+
 impl DocumentOperation for ReorderProsePages {
     const INFO: Info =
         Info::new("reorder_prose_pages", "Reorder prose pages", Group::Prose, Effect::Writes)
             .idempotent();
-    type Output = Value;
+    type Output = Reordered;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Reordered, Refusal> {
         Surface::Prose.reorder(session.edit, &self.order, session.now)?;
-        Ok(json!({ "order": self.order, "ok": true }))
+        Ok(Reordered { order: self.order.clone(), ok: true })
     }
 }
 
@@ -165,12 +177,12 @@ pub struct AddCanvasPage {
 impl DocumentOperation for AddCanvasPage {
     const INFO: Info =
         Info::new("add_canvas_page", "Add a canvas page", Group::Diagram, Effect::Writes);
-    type Output = Value;
+    type Output = Added;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Added, Refusal> {
         let id = ids::page();
         Surface::Canvas.add(session.edit, &id, clean_name(self.name.as_deref())?, session.now);
-        Ok(json!({ "id": id }))
+        Ok(Added { id, fixes: Fixes::default() })
     }
 }
 
@@ -187,9 +199,9 @@ impl DocumentOperation for RenameCanvasPage {
     const INFO: Info =
         Info::new("rename_canvas_page", "Rename a canvas page", Group::Diagram, Effect::Writes)
             .idempotent();
-    type Output = Value;
+    type Output = Renamed;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Renamed, Refusal> {
         rename(Surface::Canvas, &self.page, &self.name, session)
     }
 }
@@ -205,11 +217,11 @@ impl DocumentOperation for ReorderCanvasPage {
     const INFO: Info =
         Info::new("reorder_canvas_page", "Reorder canvas pages", Group::Diagram, Effect::Writes)
             .idempotent();
-    type Output = Value;
+    type Output = Reordered;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Reordered, Refusal> {
         Surface::Canvas.reorder(session.edit, &self.order, session.now)?;
-        Ok(json!({ "order": self.order, "ok": true }))
+        Ok(Reordered { order: self.order.clone(), ok: true })
     }
 }
 

@@ -6,10 +6,8 @@ use remora_actors::{Denied, Event, Happening, Principal};
 use remora_protocol::{Code, Refusal};
 use remora_store::{Author, BadFolder, Folder, Level, News, Receipt, Record, Sharing};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use crate::contract::to_json;
 use crate::{Context, Effect, Group, Info, Operation, Services};
 
 /// A try fails only because another change has landed.
@@ -52,12 +50,12 @@ impl Documents {
     }
 
     /// Changes all of them or none. `change` runs again if someone else gets in between.
-    async fn reshare(
+    async fn reshare<T: Serialize>(
         &self,
         context: &Context,
         needed: Level,
-        change: impl Fn(&mut [Record]) -> Result<Value, Refusal>,
-    ) -> Result<Value, Refusal> {
+        change: impl Fn(&mut [Record]) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
         for _ in 0..MOST_TRIES {
             let mut records = self.find(context, needed).await?;
             let answer = change(&mut records)?;
@@ -128,9 +126,9 @@ pub(crate) async fn reshare(
     context: &Context,
     id: &str,
     change: impl Fn(&mut Sharing) -> Result<(), Refusal>,
-) -> Result<Value, Refusal> {
+) -> Result<Sharing, Refusal> {
     let change = |records: &mut [Record]| {
-        change(&mut records[0].sharing).and_then(|()| to_json(&records[0].sharing))
+        change(&mut records[0].sharing).map(|()| records[0].sharing.clone())
     };
     Documents::One(id.to_owned()).reshare(context, Level::Owner, change).await
 }
@@ -141,7 +139,7 @@ async fn reshare_for(
     document_id: String,
     name: &str,
     change: impl Fn(&mut Sharing, &str),
-) -> Result<Value, Refusal> {
+) -> Result<Sharing, Refusal> {
     let found = context.services.authority.user_id(&context.caller.workspace, name).await;
     let found = found.map_err(Denied::from_store)?;
     let change = |sharing: &mut Sharing| {
@@ -184,9 +182,9 @@ impl Operation for ShareDocument {
     const INFO: Info =
         Info::new("share_document", "Share a document", Group::Sharing, Effect::Destroys)
             .idempotent();
-    type Output = Value;
+    type Output = Sharing;
 
-    async fn run(self, context: Context) -> Result<Value, Refusal> {
+    async fn run(self, context: Context) -> Result<Sharing, Refusal> {
         let level = match self.permission {
             Permission::View => Level::View,
             Permission::Edit => Level::Edit,
@@ -211,9 +209,9 @@ impl Operation for TransferDocument {
     const INFO: Info =
         Info::new("transfer_document", "Transfer a document", Group::Sharing, Effect::Destroys)
             .idempotent();
-    type Output = Value;
+    type Output = Sharing;
 
-    async fn run(self, context: Context) -> Result<Value, Refusal> {
+    async fn run(self, context: Context) -> Result<Sharing, Refusal> {
         reshare_for(&context, self.doc_id, &self.user, |sharing, user| sharing.transfer(user, None))
             .await
     }
@@ -232,12 +230,23 @@ pub struct MoveDocument {
     folder: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Moved {
+    moved: Vec<Filed>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Filed {
+    id: Arc<str>,
+    folder: Folder,
+}
+
 impl Operation for MoveDocument {
     const INFO: Info =
         Info::new("move_document", "Move a document or a folder", Group::Sharing, Effect::Writes);
-    type Output = Value;
+    type Output = Moved;
 
-    async fn run(self, context: Context) -> Result<Value, Refusal> {
+    async fn run(self, context: Context) -> Result<Moved, Refusal> {
         let destination = folder("folder", &self.folder)?;
         let documents = match (self.doc_id, self.from_folder) {
             (Some(id), None) => Documents::One(id),
@@ -252,7 +261,7 @@ impl Operation for MoveDocument {
             if !context.caller.may_write_in(&sharing.folder) {
                 return Err(not_writable(&sharing.folder));
             }
-            Ok(json!({ "id": address.id, "folder": sharing.folder }))
+            Ok(Filed { id: address.id.clone(), folder: sharing.folder.clone() })
         };
         let move_all = |records: &mut [Record]| {
             if records.is_empty() {
@@ -261,7 +270,7 @@ impl Operation for MoveDocument {
                     "No document was found in that folder; list_documents shows each one's.",
                 ));
             }
-            Ok(json!({ "moved": records.iter_mut().map(move_one).collect::<Result<Vec<_>, _>>()? }))
+            Ok(Moved { moved: records.iter_mut().map(move_one).collect::<Result<_, _>>()? })
         };
         documents.reshare(&context, Level::Edit, move_all).await
     }

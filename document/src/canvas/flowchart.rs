@@ -40,6 +40,7 @@ impl Sheet<'_, '_, '_> {
                 .filter(|(_, it)| it.is_visible),
         );
         let stored = |id: &String| {
+            self.shapes()[id].part.as_ref()?;
             Direction::deserialize(&self.find(id)?["diagram"]["manner"]["direction"]).ok()
         };
         let direction = match order.iter().find_map(stored) {

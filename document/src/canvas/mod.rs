@@ -13,7 +13,7 @@ mod shapes;
 mod sheet;
 
 use serde_json::Value;
-use yrs::{Array, Map, ReadTxn, WriteTxn};
+use yrs::{Any, Array, Map, Out, ReadTxn, WriteTxn};
 
 pub use arrange::{Manner, Wiring};
 pub use generate::Generated;
@@ -21,8 +21,8 @@ pub use plan::{Plan, PlannedEdge, PlannedGroup, PlannedNode};
 pub use rework::Rework;
 pub use sheet::Sheet;
 
-use crate::Edit;
 use crate::ordered::Ordered;
+use crate::{Edit, json};
 
 /// The names of a page's two roots.
 pub struct Canvas {
@@ -51,10 +51,20 @@ impl Canvas {
         self.list().read(txn)
     }
 
+    /// The same, of those that name a file.
+    pub(crate) fn cards(&self, txn: &impl ReadTxn) -> Vec<(String, Value)> {
+        self.list().read_some(txn, |shape| match shape {
+            Out::Any(Any::Map(keys)) if keys.contains_key("blobRef") => Some(json::from_out(shape)),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn ids(&self, txn: &impl ReadTxn) -> Vec<String> {
+        self.list().read_some(txn, |_| Some(())).into_iter().map(|(id, ())| id).collect()
+    }
+
     pub(crate) fn clear(&self, edit: &mut Edit<'_, '_>) {
-        self.read(edit.txn)
-            .iter()
-            .for_each(|(id, _)| edit.set_entry(&self.shapes, id, Value::Null));
+        self.ids(edit.txn).iter().for_each(|id| edit.set_entry(&self.shapes, id, Value::Null));
         let order = edit.txn.get_or_insert_array(&*self.order);
         order.remove_range(edit.txn, 0, order.len(edit.txn));
         edit.caches.canvases.remove(&self.shapes);

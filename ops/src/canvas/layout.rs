@@ -1,12 +1,12 @@
 //! `generate_diagram` and `arrange_page`.
 
 use remora_actors::Session;
-use remora_document::canvas::{Generated, Manner, Plan};
+use remora_diagram::layout::Layout;
+use remora_document::canvas::{Generated, Manner, Plan, Wiring};
 use remora_document::{Fixes, ids};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::pages::OnPage;
 use crate::{DocumentOperation, Effect, Group, Info};
@@ -71,16 +71,21 @@ pub struct ArrangePage {
     manner: Manner,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Arranged {
+    arranged: usize,
+    layout: Layout,
+    routing: Wiring,
+}
+
 impl DocumentOperation for ArrangePage {
     const INFO: Info =
         Info::new("arrange_page", "Arrange shapes", Group::Diagram, Effect::Writes).idempotent();
-    type Output = Value;
+    type Output = Arranged;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
-        let (layout, count) =
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Arranged, Refusal> {
+        let (layout, arranged) =
             self.page.canvas(session, |sheet| sheet.arrange(self.ids.as_deref(), self.manner))?;
-        Ok(
-            json!({ "arranged": count, "layout": layout, "routing": self.manner.routing.unwrap_or_default() }),
-        )
+        Ok(Arranged { arranged, layout, routing: self.manner.routing.unwrap_or_default() })
     }
 }

@@ -1,19 +1,21 @@
-//! Reading a canvas page, as data or as a picture, and finding icons.
+//! Reading a canvas page, as data or as a picture.
 
 use std::collections::{BTreeMap, HashSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use remora_actors::Session;
-use remora_diagram::{Rect, icons, problems};
+use remora_diagram::{Rect, problems};
 use remora_document::canvas::{Sheet, dsl};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::contract::Json;
 use crate::documents::Source;
+use crate::files::Transport;
 use crate::pages::OnPage;
-use crate::{Context, DocumentOperation, Effect, Group, Info, Operation, files};
+use crate::{DocumentOperation, Effect, Group, Info};
 
 /// Read the shapes of a canvas page, from back to front. x and y are centres. Filters combine. On a
 /// large page, ask for the summary first.
@@ -35,20 +37,46 @@ pub struct GetPage {
     summary: Option<bool>,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Shapes {
+    Each {
+        shapes: Vec<Value>,
+        source: Source,
+    },
+    Summary {
+        count: usize,
+        by_kind: BTreeMap<String, usize>,
+        bounds: Option<Json<Rect>>,
+        source: Source,
+    },
+}
+
+fn rounded(rect: Rect) -> Json<Rect> {
+    let mut rect = json!(rect);
+    dsl::round(&mut rect);
+    Json::new(rect)
+}
+
 impl DocumentOperation for GetPage {
     const INFO: Info = Info::new("get_page", "Read a canvas page", Group::Diagram, Effect::Reads);
-    type Output = Value;
+    type Output = Shapes;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Shapes, Refusal> {
         self.page.canvas(session, |sheet| {
             let ids = self.select(sheet)?;
             if self.summary == Some(true) {
-                let mut kinds = BTreeMap::<&str, usize>::new();
-                ids.iter().for_each(|id| *kinds.entry(&sheet.shapes()[id].kind).or_default() += 1);
-                let bounds = Rect::enclosing(ids.iter().map(|id| sheet.bounds(id)));
-                let mut summary = json!({ "count": ids.len(), "byKind": kinds, "bounds": bounds, "source": Source::Relay });
-                dsl::round(&mut summary);
-                return Ok(summary);
+                let mut by_kind = BTreeMap::new();
+                ids.iter().for_each(|id| {
+                    *by_kind.entry(sheet.shapes()[id].kind.clone()).or_default() += 1
+                });
+                let bounds = Rect::enclosing(ids.iter().map(|id| sheet.bounds(id))).map(rounded);
+                return Ok(Shapes::Summary {
+                    count: ids.len(),
+                    by_kind,
+                    bounds,
+                    source: Source::Relay,
+                });
             }
             let read = |id: &String| {
                 let mut shape = dsl::read(id, &sheet.get(id).ok()?);
@@ -57,9 +85,10 @@ impl DocumentOperation for GetPage {
                 }
                 Some(shape)
             };
-            let mut result = json!({ "shapes": null, "source": Source::Relay });
-            result["shapes"] = ids.iter().filter_map(read).collect();
-            Ok(result)
+            Ok(Shapes::Each {
+                shapes: ids.iter().filter_map(read).collect(),
+                source: Source::Relay,
+            })
         })
     }
 }
@@ -110,13 +139,19 @@ pub struct GetShape {
     id: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct OneShape {
+    shape: Value,
+    source: Source,
+}
+
 impl DocumentOperation for GetShape {
     const INFO: Info = Info::new("get_shape", "Read a shape", Group::Diagram, Effect::Reads);
-    type Output = Value;
+    type Output = OneShape;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<OneShape, Refusal> {
         let stored = self.page.canvas(session, |sheet| sheet.get(&self.id))?;
-        Ok(json!({ "shape": dsl::read(&self.id, &stored), "source": Source::Relay }))
+        Ok(OneShape { shape: dsl::read(&self.id, &stored), source: Source::Relay })
     }
 }
 
@@ -142,56 +177,47 @@ enum PictureFormat {
     Svg,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Rendered {
+    problems: Vec<String>,
+    region: Json<Rect>,
+    #[serde(flatten)]
+    image: Image,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum Image {
+    Svg {
+        svg: String,
+    },
+    Png {
+        width: u32,
+        height: u32,
+        mime_type: &'static str,
+        #[serde(flatten)]
+        transport: Transport,
+    },
+}
+
 impl DocumentOperation for RenderPage {
     const INFO: Info = Info::new("render_page", "See a canvas page", Group::Diagram, Effect::Reads);
-    type Output = Value;
+    type Output = Rendered;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Rendered, Refusal> {
         self.page.canvas(session, |sheet| {
             sheet.picture(checked(self.region)?, |picture| {
-                let mut result = json!({ "problems": problems(sheet.shapes(), picture.view), "region": picture.view });
-                dsl::round(&mut result);
-                if self.format == Some(PictureFormat::Svg) {
-                    result["svg"] = picture.svg().into();
+                let image = if self.format == Some(PictureFormat::Svg) {
+                    Image::Svg { svg: picture.svg() }
                 } else {
-                    let (png, [width, height]) = picture.png(self.max_size.unwrap_or(1568).clamp(16, 4000))?;
-                    (result["width"], result["height"]) = (width.into(), height.into());
-                    files::put_image(&mut result, "image/png", BASE64_STANDARD.encode(png));
-                }
-                Ok(result)
+                    let longest = self.max_size.unwrap_or(1568).clamp(16, 4000);
+                    let (png, [width, height]) = picture.png(longest)?;
+                    let transport = Transport::Image { base64: BASE64_STANDARD.encode(png) };
+                    Image::Png { width, height, mime_type: "image/png", transport }
+                };
+                let problems = problems(sheet.shapes(), picture.view);
+                Ok(Rendered { problems, region: rounded(picture.view), image })
             })
         })
-    }
-}
-
-/// Find icons for shapes and nodes. Everyday names work, such as s3, k8s or postgres, and the best
-/// match comes first.
-#[derive(Deserialize, JsonSchema)]
-pub struct ListIcons {
-    /// Part of a name.
-    query: Option<String>,
-    /// One of the `categories` that every result lists.
-    category: Option<String>,
-    /// How many to return, up to 200. 50 unless you say otherwise.
-    limit: Option<i64>,
-}
-
-impl Operation for ListIcons {
-    const INFO: Info = Info::new("list_icons", "Find icons", Group::Diagram, Effect::Reads);
-    type Output = Value;
-
-    async fn run(self, _: Context) -> Result<Value, Refusal> {
-        let query = self.query.unwrap_or_default();
-        let found = icons::search(&query, self.category.as_deref());
-        let (total, returned) =
-            (found.len(), found.len().min(self.limit.unwrap_or(50).clamp(1, 200) as usize));
-        let hint = match total {
-            0 => format!("Nothing matches. The nearest are {}.", icons::near(&query).join(", ")),
-            _ => "Give an id as iconId, on a node or a shape.".into(),
-        };
-        Ok(json!({
-            "icons": found[..returned], "returned": returned, "total": total, "truncated": returned < total,
-            "categories": icons::categories(), "hint": hint,
-        }))
     }
 }

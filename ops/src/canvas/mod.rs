@@ -1,11 +1,13 @@
 //! The tools for canvas pages.
 
+mod icons;
 mod layout;
 mod look;
 mod shapes;
 
+pub use icons::ListIcons;
 pub use layout::{ArrangePage, GenerateDiagram};
-pub use look::{GetPage, GetShape, ListIcons, RenderPage};
+pub use look::{GetPage, GetShape, RenderPage};
 use remora_actors::Session;
 use remora_document::canvas::Sheet;
 use remora_document::pages::Surface;

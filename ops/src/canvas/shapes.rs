@@ -7,32 +7,45 @@ use remora_document::pages::Surface;
 use remora_document::{Fix, Fixes};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::pages::OnPage;
 use crate::{DocumentOperation, Effect, Group, Info};
 
 const MOST_SHAPES: usize = 5000;
 
-/// `warning` is there for programs that were written for DocuShark, which had document locks.
-fn answer(mut result: Value, fixes: impl IntoIterator<Item = Fix>) -> Value {
-    let fixes = Vec::from_iter(fixes);
-    result["warning"] = Value::Null;
-    if !fixes.is_empty() {
-        result["fixes"] = json!(fixes);
+/// What a write of shapes answers, after what is its own.
+#[derive(Serialize, JsonSchema)]
+#[schemars(description = "")]
+pub struct Drawn<T> {
+    #[serde(flatten)]
+    own: T,
+    /// Is there for programs that were written for DocuShark, which had document locks.
+    warning: (),
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixes: Vec<Fix>,
+}
+
+impl<T> Drawn<T> {
+    fn new(own: T, fixes: impl IntoIterator<Item = Fix>) -> Self {
+        Self { own, warning: (), fixes: Vec::from_iter(fixes) }
     }
-    result
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct One {
+    id: String,
 }
 
 fn add_one(
     page: &OnPage,
     shape: &NewShape,
     session: &mut Session<'_, '_, '_>,
-) -> Result<Value, Refusal> {
+) -> Result<Drawn<One>, Refusal> {
     let (id, fixes) =
         page.canvas(session, |sheet| sheet.add(std::slice::from_ref(shape)))?.remove(0);
-    Ok(answer(json!({ "id": id }), fixes.iter().cloned()))
+    Ok(Drawn::new(One { id }, fixes.iter().cloned()))
 }
 
 /// Put one shape on top of a canvas page, at coordinates of your own. For boxes and arrows that the
@@ -47,9 +60,9 @@ pub struct AddShape {
 
 impl DocumentOperation for AddShape {
     const INFO: Info = Info::new("add_shape", "Add a shape", Group::Diagram, Effect::Writes);
-    type Output = Value;
+    type Output = Drawn<One>;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Drawn<One>, Refusal> {
         add_one(&self.page, &self.shape, session)
     }
 }
@@ -64,11 +77,16 @@ pub struct AddShapes {
     shapes: Vec<NewShape>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Several {
+    ids: Vec<String>,
+}
+
 impl DocumentOperation for AddShapes {
     const INFO: Info = Info::new("add_shapes", "Add shapes", Group::Diagram, Effect::Writes);
-    type Output = Value;
+    type Output = Drawn<Several>;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Drawn<Several>, Refusal> {
         if !(1..=MOST_SHAPES).contains(&self.shapes.len()) {
             return Err(Refusal::invalid(format!("shapes: give 1 to {MOST_SHAPES}.")));
         }
@@ -76,7 +94,7 @@ impl DocumentOperation for AddShapes {
         let fixes = added.iter().enumerate().flat_map(|(at, (_, fixes))| {
             fixes.iter().map(move |fix| Fix { shape: Some(at), ..fix.clone() })
         });
-        Ok(answer(json!({ "ids": Vec::from_iter(added.iter().map(|(id, _)| id)) }), fixes))
+        Ok(Drawn::new(Several { ids: added.iter().map(|(id, _)| id.clone()).collect() }, fixes))
     }
 }
 
@@ -105,9 +123,9 @@ pub struct Connect {
 
 impl DocumentOperation for Connect {
     const INFO: Info = Info::new("connect", "Connect two shapes", Group::Diagram, Effect::Writes);
-    type Output = Value;
+    type Output = Drawn<One>;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Drawn<One>, Refusal> {
         self.page.canvas(session, |sheet| sheet.get(&self.from_id).and(sheet.get(&self.to_id)))?;
         let keys = Patch {
             start_shape_id: Some(self.from_id.clone()),
@@ -135,16 +153,23 @@ pub struct UpdateShape {
     patch: Patch,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Updated {
+    id: String,
+    /// The keys that applied.
+    changed: Vec<String>,
+}
+
 impl DocumentOperation for UpdateShape {
     const INFO: Info =
         Info::new("update_shape", "Change a shape", Group::Diagram, Effect::Destroys).idempotent();
-    type Output = Value;
+    type Output = Drawn<Updated>;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Drawn<Updated>, Refusal> {
         let mut fixes = Fixes::default();
         let changed =
             self.page.canvas(session, |sheet| sheet.update(&self.id, &self.patch, &mut fixes))?;
-        Ok(answer(json!({ "id": self.id, "changed": changed }), fixes.iter().cloned()))
+        Ok(Drawn::new(Updated { id: self.id.clone(), changed }, fixes.iter().cloned()))
     }
 }
 
@@ -157,15 +182,20 @@ pub struct DeleteShape {
     id: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Deleted {
+    deleted: Vec<String>,
+}
+
 impl DocumentOperation for DeleteShape {
     const INFO: Info =
         Info::new("delete_shape", "Delete a shape", Group::Diagram, Effect::Destroys).idempotent();
-    type Output = Value;
+    type Output = Deleted;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Deleted, Refusal> {
         self.page.canvas(session, |sheet| {
             sheet.get(&self.id)?;
-            Ok(json!({ "deleted": sheet.delete(vec![self.id.clone()]) }))
+            Ok(Deleted { deleted: sheet.delete(vec![self.id.clone()]) })
         })
     }
 }
@@ -179,13 +209,20 @@ pub struct ReorderShapes {
     order: Vec<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Reordered {
+    page_id: String,
+    ok: bool,
+}
+
 impl DocumentOperation for ReorderShapes {
     const INFO: Info =
         Info::new("reorder_shapes", "Reorder shapes", Group::Diagram, Effect::Writes).idempotent();
-    type Output = Value;
+    type Output = Reordered;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Reordered, Refusal> {
         self.page.canvas(session, |sheet| sheet.reorder(&self.order))?;
-        Ok(json!({ "pageId": self.page.find(Surface::Canvas, session)?.id, "ok": true }))
+        Ok(Reordered { page_id: self.page.find(Surface::Canvas, session)?.id, ok: true })
     }
 }

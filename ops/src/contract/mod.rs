@@ -7,6 +7,7 @@ mod openapi;
 mod reference;
 mod schema;
 
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
@@ -84,15 +85,22 @@ enum Handler {
 pub struct Definition {
     /// Its name and annotations.
     pub info: Info,
+    /// Makes the schema of its result.
+    pub result_schema: fn() -> Value,
+    argument_schema: fn() -> Value,
+    /// Made on first use, since a command needs only one operation's.
+    signature: OnceLock<Signature>,
+    handler: Handler,
+}
+
+/// What a caller is told of an operation.
+pub struct Signature {
     /// What it does, for an agent.
     pub description: String,
     /// Its arguments, in the plain JSON Schema that every client understands.
     pub schema: Map<String, Value>,
-    /// Makes the schema of its result.
-    pub result_schema: fn() -> Value,
-    /// That of its arguments, with our own keywords.
+    /// The same, with our own keywords.
     own_schema: Value,
-    handler: Handler,
 }
 
 impl Definition {
@@ -102,7 +110,7 @@ impl Definition {
                 to_json(arguments::parse::<O>(&arguments, schema)?.run(context).await?)
             })
         });
-        Self::new(O::INFO, schema::of::<O>(), schema::of_result::<O::Output>, handler)
+        Self::new(O::INFO, schema::of::<O>, schema::of_result::<O::Output>, handler)
     }
 
     pub(crate) fn on_document<O: DocumentOperation>() -> Self {
@@ -120,7 +128,7 @@ impl Definition {
         );
         Self::new(
             O::INFO,
-            schema::with_document_id(schema::of::<O>()),
+            || schema::with_document_id(schema::of::<O>()),
             schema::of_result::<O::Output>,
             handler,
         )
@@ -128,18 +136,26 @@ impl Definition {
 
     fn new(
         info: Info,
-        mut own_schema: Value,
+        argument_schema: fn() -> Value,
         result_schema: fn() -> Value,
         handler: Handler,
     ) -> Self {
-        if info.is_suggestible {
-            schema::add_suggest(&mut own_schema);
-        }
-        if !info.is_read() {
-            schema::add_idempotency_key(&mut own_schema);
-        }
-        let (description, schema) = schema::publish(&own_schema);
-        Self { info, description, schema, result_schema, own_schema, handler }
+        Self { info, result_schema, argument_schema, signature: OnceLock::new(), handler }
+    }
+
+    /// Its description and its arguments.
+    pub fn signature(&self) -> &Signature {
+        self.signature.get_or_init(|| {
+            let mut own_schema = (self.argument_schema)();
+            if self.info.is_suggestible {
+                schema::add_suggest(&mut own_schema);
+            }
+            if !self.info.is_read() {
+                schema::add_idempotency_key(&mut own_schema);
+            }
+            let (description, schema) = schema::publish(&own_schema);
+            Signature { description, schema, own_schema }
+        })
     }
 
     /// Runs the operation with arguments as a client sent them.
@@ -199,7 +215,7 @@ impl Definition {
     ) -> Result<Value, Refusal> {
         let (job, complete) = match self.handler {
             Handler::Workspace(run) => {
-                return run(arguments.into(), &self.own_schema, context).await;
+                return run(arguments.into(), &self.signature().own_schema, context).await;
             }
             Handler::Document(job, complete) => (job, complete),
         };
@@ -217,7 +233,7 @@ impl Definition {
             context.record(&id).await?;
             context.open(&id)?.admit(context.caller.clone(), need).await?;
         }
-        let job = job(arguments.into(), &self.own_schema, &context, &id).await?;
+        let job = job(arguments.into(), &self.signature().own_schema, &context, &id).await?;
         if suggests {
             return review::suggest(&context, &id, self.info.name, job).await;
         }
@@ -248,11 +264,11 @@ impl Definition {
                 "docId, suggest and idempotencyKey belong to the whole batch, not to a step.",
             ));
         }
-        Ok(job(arguments.into(), &self.own_schema, context, document_id))
+        Ok(job(arguments.into(), &self.signature().own_schema, context, document_id))
     }
 
     fn coerce(&self, arguments: &mut Map<String, Value>) -> Result<Fixes, Refusal> {
-        arguments::prepare(arguments, &self.own_schema, self.info.is_read())
+        arguments::prepare(arguments, &self.signature().own_schema, self.info.is_read())
     }
 }
 

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::IDEMPOTENCY_KEY;
-use crate::{CATALOGUE, Context, Definition, Effect};
+use crate::{CATALOGUE, Context, Definition, Effect, Signature};
 
 /// The operations that this caller may run.
 pub fn directory(context: &Context) -> Value {
-    let entry = |Definition { info, description, schema, .. }: &Definition| {
+    let entry = |it: &Definition| {
+        let (info, Signature { description, schema, .. }) = (it.info, it.signature());
         json!({
             "name": info.name, "tool": info.tool_name(), "title": info.title, "description": description,
             "group": info.group.to_string(), "scope": info.scope, "readOnly": info.is_read(),
@@ -48,8 +49,9 @@ fn with_json(description: &str, schema: Value) -> Value {
     json!({ "description": description, "content": { "application/json": { "schema": schema } } })
 }
 
-fn operation(Definition { info, description, schema, result_schema, .. }: &Definition) -> Value {
-    let (mut arguments, mut result) = (Value::from(schema.clone()), result_schema());
+fn operation(definition: &Definition) -> Value {
+    let (info, Signature { description, schema, .. }) = (definition.info, definition.signature());
+    let (mut arguments, mut result) = (Value::from(schema.clone()), (definition.result_schema)());
     arguments["properties"].as_object_mut().map(|it| it.shift_remove(IDEMPOTENCY_KEY));
     if info.is_suggestible {
         result["properties"]["suggestionId"] = json!({ "type": "string" });

@@ -4,7 +4,7 @@ use serde_json::Value;
 use strum::VariantNames;
 
 use crate::contract::IDEMPOTENCY_KEY;
-use crate::{CATALOGUE, Definition, Effect, Group, TOOL_PREFIX};
+use crate::{CATALOGUE, Definition, Effect, Group, Signature, TOOL_PREFIX};
 
 /// The text of `docs/tools.md`.
 pub fn reference() -> String {
@@ -20,7 +20,8 @@ pub fn reference() -> String {
     text
 }
 
-fn entry(Definition { info, description, schema, .. }: &Definition) -> String {
+fn entry(definition: &Definition) -> String {
+    let (info, Signature { description, schema, .. }) = (definition.info, definition.signature());
     let effect = match info.effect {
         Effect::Reads => "Reads.",
         Effect::Writes => "Writes.",

@@ -5,14 +5,14 @@ use remora_diagram::{Point, Size};
 use remora_document::files::File;
 use remora_document::ids;
 use remora_document::pages::Surface;
+use remora_document::prose::Revision;
 use remora_document::prose::blocks::{self, End};
 use remora_protocol::{Code, Refusal};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::source::FileSource;
-use crate::contract::to_json;
 use crate::prose::Destination;
 use crate::{Context, DocumentOperation, Effect, Group, Info};
 
@@ -44,10 +44,25 @@ pub struct AddFile {
     file: File,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Added {
+    #[serde(flatten)]
+    file: File,
+    page_id: String,
+    file_category: &'static str,
+    /// That of the prose page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revision: Option<Revision>,
+    /// That of the card.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shape_id: Option<String>,
+}
+
 impl DocumentOperation for AddFile {
     const INFO: Info =
         Info::new("add_file", "Add a file", Group::Files, Effect::Writes).open_world();
-    type Output = Value;
+    type Output = Added;
 
     async fn prepare(&mut self, context: &Context, _: &str) -> Result<(), Refusal> {
         let name = self.file_name.trim();
@@ -65,31 +80,30 @@ impl DocumentOperation for AddFile {
         Ok(())
     }
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Added, Refusal> {
         let is_prose = match &self.page_id {
             Some(id) => Surface::Prose.find(session.edit.txn, Some(id)).is_ok(),
             None => self.to.is_given(),
         };
         let surface = if is_prose { Surface::Prose } else { Surface::Canvas };
         let page_id = surface.find(session.edit.txn, self.page_id.as_deref())?.id;
-        let mut result = to_json(&self.file)?;
-        if is_prose {
+        let (revision, shape_id) = if is_prose {
             let block = self.file.block(self.label.as_deref());
             let new = blocks::insert(
                 &session.edit.prose(&page_id),
                 self.to.place(Some(End::End))?,
                 &[block],
             )?;
-            result["revision"] = json!(session.edit_prose(&page_id, new)?.revision());
+            (Some(session.edit_prose(&page_id, new)?.revision()), None)
         } else {
             let id = ids::shape();
             session.edit.on_canvas(&page_id, session.now, |sheet| {
                 self.card(&id).map(|card| sheet.insert(&id, card, true))
             })?;
-            result["shapeId"] = id.into();
-        }
-        (result["pageId"], result["fileCategory"]) = (page_id.into(), self.file.category().into());
-        Ok(result)
+            (None, Some(id))
+        };
+        let (file, file_category) = (self.file.clone(), self.file.category());
+        Ok(Added { file, page_id, file_category, revision, shape_id })
     }
 }
 

@@ -7,8 +7,9 @@ use remora_store::{Folder, Millis, Record};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::filter::{Filter, Selected};
+use super::filter::Filter;
 use super::limit;
+use super::select::Selected;
 use crate::documents::Source;
 use crate::{Context, Effect, Group, Info, Operation, local};
 

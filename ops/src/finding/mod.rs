@@ -6,6 +6,7 @@ mod links;
 mod listing;
 mod query_blocks;
 mod search;
+mod select;
 
 use remora_protocol::Refusal;
 

@@ -6,8 +6,8 @@ use remora_actors::Session;
 use remora_document::references::{self, Item, Style};
 use remora_protocol::Refusal;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::documents::{Deleted, Source};
 use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
@@ -16,17 +16,23 @@ use crate::{Context, DocumentOperation, Effect, Group, Info, Operation};
 #[derive(Deserialize, JsonSchema)]
 pub struct ListReferences {}
 
+#[derive(Serialize, JsonSchema)]
+pub struct Library {
+    count: usize,
+    references: Vec<Value>,
+    style: Option<Style>,
+    source: Source,
+}
+
 impl DocumentOperation for ListReferences {
     const INFO: Info =
         Info::new("list_references", "List references", Group::References, Effect::Reads);
-    type Output = Value;
+    type Output = Library;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
-        let (items, style) =
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Library, Refusal> {
+        let (references, style) =
             (references::list(session.edit.txn), references::style(session.edit.txn));
-        Ok(
-            json!({ "references": items, "style": style, "count": items.len(), "source": Source::Relay }),
-        )
+        Ok(Library { count: references.len(), references, style, source: Source::Relay })
     }
 }
 
@@ -37,13 +43,18 @@ pub struct ResolveDoi {
     doi: String,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Resolved {
+    reference: Item,
+}
+
 impl Operation for ResolveDoi {
     const INFO: Info =
         Info::new("resolve_doi", "Look up a DOI", Group::References, Effect::Reads).open_world();
-    type Output = Value;
+    type Output = Resolved;
 
-    async fn run(self, context: Context) -> Result<Value, Refusal> {
-        Ok(json!({ "reference": doi::resolve(&context.services, &self.doi).await? }))
+    async fn run(self, context: Context) -> Result<Resolved, Refusal> {
+        Ok(Resolved { reference: doi::resolve(&context.services, &self.doi).await? })
     }
 }
 
@@ -60,12 +71,20 @@ pub struct AddReference {
     items: Vec<Item>,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Added {
+    added_count: usize,
+    duplicates: usize,
+    added: Vec<String>,
+}
+
 impl DocumentOperation for AddReference {
     const INFO: Info =
         Info::new("add_reference", "Add references", Group::References, Effect::Writes)
             .idempotent()
             .open_world();
-    type Output = Value;
+    type Output = Added;
 
     async fn prepare(&mut self, context: &Context, _: &str) -> Result<(), Refusal> {
         if let Some(doi) = &self.doi {
@@ -74,14 +93,12 @@ impl DocumentOperation for AddReference {
         Ok(())
     }
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Added, Refusal> {
         if self.items.is_empty() {
             return Err(Refusal::invalid("give a doi, or at least one of items."));
         }
         let added = references::add(session.edit, self.items.iter())?;
-        Ok(
-            json!({ "added": added, "addedCount": added.len(), "duplicates": self.items.len() - added.len() }),
-        )
+        Ok(Added { added_count: added.len(), duplicates: self.items.len() - added.len(), added })
     }
 }
 
@@ -97,15 +114,21 @@ pub struct UpdateReference {
     replace: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Updated {
+    id: String,
+    reference: Value,
+}
+
 impl DocumentOperation for UpdateReference {
     const INFO: Info =
         Info::new("update_reference", "Correct a reference", Group::References, Effect::Destroys)
             .idempotent();
-    type Output = Value;
+    type Output = Updated;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Updated, Refusal> {
         let reference = references::update(session.edit, &self.id, &self.item, self.replace)?;
-        Ok(json!({ "id": self.id, "reference": reference }))
+        Ok(Updated { id: self.id.clone(), reference })
     }
 }
 
@@ -138,6 +161,11 @@ pub struct SetCitationStyle {
     style: Style,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Chosen {
+    style: Style,
+}
+
 impl DocumentOperation for SetCitationStyle {
     const INFO: Info = Info::new(
         "set_citation_style",
@@ -146,10 +174,10 @@ impl DocumentOperation for SetCitationStyle {
         Effect::Writes,
     )
     .idempotent();
-    type Output = Value;
+    type Output = Chosen;
 
-    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Value, Refusal> {
+    fn apply(&self, session: &mut Session<'_, '_, '_>) -> Result<Chosen, Refusal> {
         references::set_style(session.edit, self.style);
-        Ok(json!({ "style": self.style }))
+        Ok(Chosen { style: self.style })
     }
 }

@@ -5,8 +5,7 @@
 
 use remora_protocol::{Code, Refusal};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::{Context, Effect, Group, Info, Operation};
 
@@ -31,23 +30,37 @@ pub struct GetSkills {
     skill: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Skills {
+    All { skills: Vec<Summary>, content_contract: &'static str, hint: &'static str },
+    One { skill: &'static str, content: &'static str },
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    skill: &'static str,
+    when_to_use: &'static str,
+}
+
 impl Operation for GetSkills {
     const INFO: Info =
         Info::new("get_skills", "Learn the rules and recipes", Group::Documents, Effect::Reads);
-    type Output = Value;
+    type Output = Skills;
 
-    async fn run(self, _: Context) -> Result<Value, Refusal> {
+    async fn run(self, _: Context) -> Result<Skills, Refusal> {
         let Some(wanted) = self.skill else {
-            let skills = RECIPES
-                .iter()
-                .map(|(name, text)| json!({ "skill": name, "whenToUse": text.lines().next() }));
+            let summary = |&(skill, text): &(_, &'static str)| Summary {
+                skill,
+                when_to_use: text.lines().next().unwrap_or_default(),
+            };
+            let skills = RECIPES.iter().map(summary).collect();
             let hint = "Call get_skills with one of these as skill. In examples, $name is that key of an earlier result.";
-            return Ok(
-                json!({ "skills": Value::from_iter(skills), "contentContract": CONTRACT, "hint": hint }),
-            );
+            return Ok(Skills::All { skills, content_contract: CONTRACT, hint });
         };
         let found = RECIPES.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted.trim()));
-        found.map(|(name, text)| json!({ "skill": name, "content": text })).ok_or_else(|| {
+        found.map(|&(skill, content)| Skills::One { skill, content }).ok_or_else(|| {
             let names = Vec::from_iter(RECIPES.iter().map(|(name, _)| *name)).join(", ");
             Refusal::new(
                 Code::SkillNotFound,

@@ -21,7 +21,7 @@ pub struct Call {
 }
 
 fn properties(operation: &Definition) -> impl Iterator<Item = (&String, &Value)> {
-    operation.schema.get("properties").and_then(Value::as_object).into_iter().flatten()
+    operation.signature().schema.get("properties").and_then(Value::as_object).into_iter().flatten()
 }
 
 fn dashed(name: &str) -> String {
@@ -30,8 +30,14 @@ fn dashed(name: &str) -> String {
         .collect()
 }
 
-fn subcommand(operation: &'static Definition) -> Command {
-    let required = operation.schema.get("required").and_then(Value::as_array);
+/// Only the one that is called gets its flags.
+fn subcommand(operation: &Definition) -> Command {
+    Command::new(operation.info.name).about(operation.info.title).defer(with_flags)
+}
+
+fn with_flags(command: Command) -> Command {
+    let Ok(operation) = remora_ops::find(command.get_name()) else { return command };
+    let required = operation.signature().schema.get("required").and_then(Value::as_array);
     let flag = |(name, schema): (&'static String, &Value)| {
         let mut help = schema["description"].as_str().unwrap_or_default().to_owned();
         help.extend(schema.get("enum").map(|names| format!(" One of {names}.")));
@@ -58,11 +64,20 @@ fn subcommand(operation: &'static Definition) -> Command {
             _ => flag.value_name("NUMBER"),
         }
     };
-    Command::new(operation.info.name)
-        .about(operation.info.title)
-        .long_about(&operation.description)
-        .next_help_heading("Arguments")
-        .args(properties(operation).map(flag))
+    let command =
+        command.long_about(&operation.signature().description).next_help_heading("Arguments");
+    // An operation's own `--region` takes the place of that setting.
+    let add = |command: Command, flag: Arg| {
+        let id = flag.get_id().clone();
+        if command.get_arguments().any(|it| *it.get_id() == id) {
+            command.mut_arg(id, |_| flag)
+        } else {
+            command.arg(flag)
+        }
+    };
+    properties(operation)
+        .map(flag)
+        .fold(command, add)
         .next_help_heading("Other ways to give arguments")
         .arg(
             Arg::new(JSON)

@@ -56,6 +56,12 @@ impl Link {
             .map_err(|error| anyhow!("{} is damaged ({error}); link again.", path.display()))
     }
 
+    pub(super) fn is_plain_loopback(&self) -> bool {
+        [&self.url, &self.mcp_url].iter().all(|url| {
+            url.scheme() == "http" && url.host_str().is_some_and(remora_auth::is_loopback_host)
+        })
+    }
+
     pub(super) fn holder_of(&self, path: &str) -> Result<Holder> {
         let secret = self
             .token

@@ -85,7 +85,10 @@ impl Client {
     }
 
     fn linked(link: Link) -> Result<Self> {
-        Self::with(Target::Linked(link), reqwest::Client::builder())
+        // Reading the system's roots takes longer than a call does.
+        let http = reqwest::Client::builder();
+        let http = if link.is_plain_loopback() { http.no_proxy().tls_certs_only([]) } else { http };
+        Self::with(Target::Linked(link), http)
     }
 
     fn with(target: Target, http: reqwest::ClientBuilder) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use remora_ops::guidance::INSTRUCTIONS;
-use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, Info};
+use remora_ops::{CATALOGUE, Context, Definition, Effect, Group, Info, Signature};
 use remora_protocol::{Code, Refusal};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
@@ -17,7 +17,8 @@ static TOOLS: LazyLock<Vec<(Info, Tool)>> = LazyLock::new(|| {
     CATALOGUE.iter().filter_map(|it| Some((it.info, describe(it.info.tool_name()?, it)))).collect()
 });
 
-fn describe(name: String, Definition { info, description, schema, .. }: &Definition) -> Tool {
+fn describe(name: String, definition: &Definition) -> Tool {
+    let (info, Signature { description, schema, .. }) = (definition.info, definition.signature());
     let is_read = info.is_read();
     let mut hints =
         ToolAnnotations::with_title(info.title).read_only(is_read).open_world(info.is_open_world);
