@@ -35,8 +35,8 @@ test('an open editor sees a new page and a new title, and both survive a restart
   assert.deepEqual(mira.lines(id), ['Second']);
   assert.equal(mira.ydoc.getMap('metadata').get('title'), 'Launch');
   await relay.restart();
-  const { name, pageCount, prosePageCount } = await listed(docId);
-  assert.deepEqual([name, pageCount, prosePageCount], ['Launch', 3, 2]);
+  const { name, pageCount, prosePageCount, canvasPageCount } = await listed(docId);
+  assert.deepEqual([name, pageCount, prosePageCount, canvasPageCount], ['Launch', 3, 2, 1]);
   assert.match(await agent.refusal('set_prose', { docId, content: 'x' }), /pageId is needed/);
 });
 

@@ -4,11 +4,12 @@ import { test } from 'node:test';
 
 import { Page } from './support/agent.js';
 import { Relay } from './support/relay.js';
+import { quantile } from './support/timing.js';
 import { User } from './support/user.js';
 
 const relay = await Relay.start();
 const agent = await relay.agent();
-const quantile = (samples, share) => samples.toSorted((a, b) => a - b)[Math.round((samples.length - 1) * share)].toFixed(0);
+const rounded = (samples, share) => quantile(samples, share).toFixed(0);
 
 /** A profile that has finished starting, and that nothing intercepts, since that turns its cache off. */
 async function newUser(name) {
@@ -40,7 +41,7 @@ test('from navigation until a 100 KB page is editable', async (context) => {
     }
     await profile.close();
   }
-  context.diagnostic(`median ${quantile(times.first, 0.5)} ms with nothing cached, and ${quantile(times.later, 0.5)} ms on the next visit`);
+  context.diagnostic(`median ${rounded(times.first, 0.5)} ms with nothing cached, and ${rounded(times.later, 0.5)} ms on the next visit`);
 });
 
 test('from a key until the next frame, on that page', async (context) => {
@@ -53,7 +54,7 @@ test('from a key until the next frame, on that page', async (context) => {
   });
   await user.tab.keyboard.type(' and some more words'.repeat(5), { delay: 100 });
   const times = await user.tab.evaluate(() => window.keyTimes);
-  context.diagnostic(`${quantile(times, 0.5)} ms at the median, and ${quantile(times, 0.95)} ms at p95`);
+  context.diagnostic(`${rounded(times, 0.5)} ms at the median, and ${rounded(times, 0.95)} ms at p95`);
   await user.profile.close();
 });
 
@@ -74,5 +75,5 @@ test('frames while a shape is dragged among 500', async (context) => {
   await user.drag([x, y], [x + 240, y + 120], 240);
   const times = await user.tab.evaluate(() => window.frameTimes);
   const gaps = times.slice(1).map((time, at) => time - times[at]);
-  context.diagnostic(`a frame takes ${quantile(gaps, 0.5)} ms at the median, and ${quantile(gaps, 0.95)} ms at p95`);
+  context.diagnostic(`a frame takes ${rounded(gaps, 0.5)} ms at the median, and ${rounded(gaps, 0.95)} ms at p95`);
 });

@@ -10,68 +10,15 @@ import { test } from 'node:test';
 import Ajv from 'ajv/dist/2020.js';
 
 import { Remora } from '../sdk/dist/index.js';
-import { Agent } from './support/agent.js';
-import { calls, comparable, fill } from './support/calls.js';
+import { comparable, everything, fill } from './support/calls.js';
+import { INTERFACES, cli, linked, stdio } from './support/interfaces.js';
 import { serve } from './support/mock.js';
-import { Relay, atExit, binary, root, run, temporaryDirectory } from './support/relay.js';
+import { Relay, root, run, temporaryDirectory } from './support/relay.js';
 import { startResolver } from './support/resolver.js';
 
 const env = { RELAY_DOI_URL: await startResolver() };
 const relay = await Relay.start({ env });
 const openapi = await (await fetch(`${relay.url}/openapi.json`)).json();
-const cli = (args, options) => run(binary('relay'), args, options);
-const dashed = (name) => name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-
-async function linked(own, token) {
-  const cwd = temporaryDirectory();
-  const { code, stderr } = await cli(['link', '--url', own.url, '--token', token], { cwd });
-  assert.equal(code, 0, stderr);
-  return cwd;
-}
-
-async function stdio(args, options) {
-  const agent = await Agent.start(binary('relay'), args, options);
-  atExit(() => agent.close());
-  return agent;
-}
-
-const overMcp = (agent) => (name, args) => agent.call(name, args);
-const INTERFACES = {
-  http: (own, token) => async (name, args) => {
-    const response = await own.operate(name, args, token);
-    assert.equal(response.status, 200, name);
-    return response.json();
-  },
-  mcp: async (own, token) => overMcp(await own.agent(token)),
-  stdio: async (own, token) => overMcp(await stdio([], { cwd: await linked(own, token) })),
-  sdk: (own, token) => (name, args) => new Remora({ url: own.url, token }).call(name, args),
-  async cli(own, token) {
-    const cwd = await linked(own, token);
-    return async (name, args) => {
-      const flags = Object.entries(args).map(([key, value]) => `--${dashed(key)}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
-      const { code, stdout, stderr } = await cli(['call', name, ...flags], { cwd });
-      assert.equal(code, 0, stderr);
-      return JSON.parse(stdout);
-    };
-  },
-};
-
-const manuscript = { title: 'B', tags: [], fields: [], pages: [{ id: '$prosePageId', name: 'First', html: '' }] };
-const everything = [
-  ...calls.slice(0, -1),
-  ['insert_block', { position: 'end', content: 'Last', suggest: true }],
-  ['accept_suggestion', { suggestionId: '$suggestionId' }],
-  ['get_manuscript'],
-  ['put_manuscript', { base: manuscript, wanted: { ...manuscript, tags: ['synced'] } }],
-  calls.at(-1),
-  ['invite_member', { name: 'bo' }],
-  ['set_member_role', { name: 'ana', role: 'viewer' }],
-  ['list_members'],
-  ['remove_member', { name: 'ana' }],
-  ['create_token', { name: 'bot', scope: 'suggest', paths: ['notes'] }],
-  ['list_tokens'],
-  ['revoke_token', { id: '$tokens.2.id' }],
-];
 
 async function play(kind) {
   const own = await Relay.start({ env });

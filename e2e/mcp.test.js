@@ -135,6 +135,37 @@ describe('the tools as clients see them', () => {
     assert(agent.getInstructions().length < 2000);
   });
 
+  test('the hints say what a tool can do, and prose states its limit', async () => {
+    const tools = Object.fromEntries((await agent.listTools()).tools.map((it) => [it.name.replace('docushark_', ''), it]));
+    for (const [names, expected] of [
+      ['get_prose list_files', 'readOnly'],
+      ['resolve_doi', 'openWorld readOnly'],
+      ['create_document insert_block generate_diagram move_block', ''],
+      ['add_file', 'openWorld'],
+      ['rename_document reorder_shapes', 'idempotent'],
+      ['set_prose set_fields update_shape delete_document', 'destructive idempotent'],
+      ['edit_table', 'destructive'],
+    ]) {
+      for (const name of names.split(' ')) {
+        const hints = Object.entries(tools[name].annotations).filter(([, value]) => value === true);
+        assert.equal(hints.map(([hint]) => hint.replace('Hint', '')).toSorted().join(' '), expected, name);
+      }
+    }
+    for (const [name, argument] of [['set_prose', 'content'], ['add_prose_page', 'content'], ['insert_section', 'body']]) {
+      assert.equal(tools[name].inputSchema.properties[argument].maxLength, 2 ** 20, name);
+    }
+  });
+
+  test('each loss of prose has its action, count and place', async () => {
+    const content = '<p>Press <kbd>A</kbd> or <kbd>B</kbd></p><p>Then<script>go()</script></p><table><tr><td>a<td>b<tr><td>c</table><p><span data-field data-name="n">words</span></p><div data-gallery><img src="https://example.org/a.png"><p>Aside</p></div>';
+    const { fixes } = await (await agent.page()).write(content, { format: 'html' });
+    const found = Object.fromEntries(fixes.map(({ action, count, path }) => [action, [count, path?.split('/')[0]]]));
+    assert.deepEqual(
+      ['unwrapped_element', 'removed_element', 'rebuilt_table', 'stripped_atom_text', 'stripped_children'].map((action) => found[action]),
+      [[2, '0'], [1, '1'], [1, '2'], [1, '3'], [1, '4']],
+    );
+  });
+
   test('a subset can be listed, and an unknown one names those that exist', async () => {
     const { result } = await answer(request('tools/list'), { query: '?tools=documents' });
     const names = result.tools.map((tool) => tool.name);

@@ -218,7 +218,7 @@ describe('authorization', () => {
   });
 
   test('a consent gives no more than it says, and opens no socket', async () => {
-    const reader = await relay.agent((await app.connect(ana, { access: 'read' })).access_token);
+    const reader = await relay.agent((await app.connect(ana, { access: 'read', scope: 'docshark offline_access' })).access_token);
     const { status } = await ana.visit(app.authorizeUrl(), { decision: 'approve', workspace: 'other', access: 'write' });
 
     assert.match(await reader.refusal('create_document'), /^ERR_EDIT_FORBIDDEN/);

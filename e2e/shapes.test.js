@@ -28,6 +28,19 @@ test('each kind is stored with every key that an editor needs, and reads back', 
   assert.deepEqual(await page.shape('ellipse'), { id: 'ellipse', kind: 'ellipse', x: 1.24, y: 0, w: 100, h: 80, text: 'Hi', style });
 });
 
+test('an icon has its mode and size, an empty id takes it away, and a label may choose its own colour', async () => {
+  const [page, icon] = [await Canvas.create(agent), { iconId: 'builtin:aws-aws-lambda', iconDisplayMode: 'badge', iconSize: 40 }];
+  assert.equal((await page.call('add_shape', { shape: { kind: 'rectangle', id: 'a', ...icon, style: { labelColor: 'auto' } } })).fixes, undefined);
+  const { iconId, iconDisplayMode, iconSize, style } = await page.shape('a');
+  assert.deepEqual([{ iconId, iconDisplayMode, iconSize }, style.labelColor], [icon, 'auto']);
+  await page.call('update_shape', { id: 'a', patch: { iconId: '' } });
+  assert.equal((await page.shape('a')).iconId, undefined);
+
+  const { categories, returned } = await agent.call('list_icons');
+  assert.equal(returned, 50);
+  for (const name of 'cloud-aws cloud-azure cloud-gcp devops databases languages frameworks'.split(' ')) assert(categories.includes(name), name);
+});
+
 test('what cannot be used is named in fixes, with its shape', async () => {
   const page = await Canvas.create(agent);
   const { fixes } = await page.call('add_shapes', {

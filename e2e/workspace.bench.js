@@ -1,26 +1,19 @@
 // Times a large workspace beside a small one: REMORA_BIN_DIR=$PWD/target/release node --test e2e/workspace.bench.js
 
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { Relay, binary, root, run, temporaryDirectory } from './support/relay.js';
+import { Relay, binary, run, temporaryDirectory } from './support/relay.js';
 import { podVariables, startPostgres } from './support/services.js';
+import { median, milliseconds, paragraphsIn } from './support/timing.js';
 import { until } from './support/wait.js';
 
 const [SMALL, LARGE, MATCHES] = [1000, Number(process.env.DOCUMENTS ?? 100_000), 50];
 
-const modules = join(root, 'e2e/node_modules');
-const sources = readdirSync(modules, { recursive: true }).filter((it) => it.endsWith('.md')).toSorted();
-const paragraphs = sources.flatMap((it) => readFileSync(join(modules, it), 'utf8').split('\n\n')).filter((it) => /^[A-Z][^<`[]{80,600}$/.test(it));
+const paragraphs = paragraphsIn('e2e/node_modules');
 const textOf = (number) => [1, 7, 31, 127].map((step) => paragraphs[(number * step + (number >> 8)) % paragraphs.length]).join('\n\n');
-
-async function milliseconds(work) {
-  const since = performance.now();
-  await work();
-  return performance.now() - since;
-}
 
 async function workspace(env, count) {
   const relay = await Relay.start({ env: { ...env, RELAY_UNLOAD_AFTER_SECS: '0' } });
@@ -61,7 +54,7 @@ for (const database of ['SQLite', 'PostgreSQL']) {
     for (const [name, row] of Object.entries(ROWS)) {
       const times = [[], []];
       for (let turn = 0; turn < 61; turn++) for (const at of [0, 1]) times[at].push(await milliseconds(async () => assert(!(await row(both[at])).error)));
-      const [small, large] = times.map((it) => it.toSorted((a, b) => a - b)[30]);
+      const [small, large] = times.map(median);
       console.log(`| ${name} | ${small.toFixed(1)} | ${large.toFixed(1)} | ${(large / small).toFixed(1)} |`);
     }
     await Promise.all(both.map(({ relay }) => relay.stop()));

@@ -91,3 +91,22 @@ export const calls = [
   ['transfer_document', { user: 'mira' }],
   ['delete_document'],
 ];
+
+const manuscript = { title: 'B', tags: [], fields: [], pages: [{ id: '$prosePageId', name: 'First', html: '' }] };
+
+/** The same for every operation. It needs the scope admin, and a member called ana. */
+export const everything = [
+  ...calls.slice(0, -1),
+  ['insert_block', { position: 'end', content: 'Last', suggest: true }],
+  ['accept_suggestion', { suggestionId: '$suggestionId' }],
+  ['get_manuscript'],
+  ['put_manuscript', { base: manuscript, wanted: { ...manuscript, tags: ['synced'] } }],
+  calls.at(-1),
+  ['invite_member', { name: 'bo' }],
+  ['set_member_role', { name: 'ana', role: 'viewer' }],
+  ['list_members'],
+  ['remove_member', { name: 'ana' }],
+  ['create_token', { name: 'bot', scope: 'suggest', paths: ['notes'] }],
+  ['list_tokens'],
+  ['revoke_token', { id: '$tokens.2.id' }],
+];
