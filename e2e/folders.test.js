@@ -124,6 +124,15 @@ test('files as people save them import like clean ones, and one that is not UTF-
   assert.equal(tree.read('Cafe\u0301 menu.MD'), `\ufeff${clean.replace('tags', 'Tags')}\nLast\n\n\n`);
 });
 
+test('front matter with signs of YAML in its values is read as it is meant, and comes back', async () => {
+  const tree = new Tree({ 'a.md': '---\ntitle: "R&D *now*"\nblock: |\n  One\nquoted: "Two\\n"\n---\nText\n' });
+  await tree.run('sync');
+  const { name, fields } = await agent.call('get_document', { docId: (await tree.page('a.md')).docId });
+
+  assert.deepEqual([name, ...fields.map((it) => it.value)], ['R&D *now*', 'One', 'Two\n']);
+  assert.match(await tree.run('sync'), /wrote 0 files/);
+});
+
 test("in someone else's documentation, sync rewrites nothing, and one changed word is one changed line", async () => {
   const tree = new Tree();
   cpSync(join(root, 'e2e/node_modules/undici/docs'), tree.directory, { recursive: true });

@@ -1,5 +1,6 @@
 //! The YAML at the top of a file. It is read and changed key by key, so what we do not understand stays as it is.
 
+use yaml_rust2::scanner::{Scanner, TScalarStyle, TokenType};
 use yaml_rust2::{Yaml, YamlLoader};
 
 /// A longer entry is not parsed, since YAML nests without a limit.
@@ -22,7 +23,7 @@ struct Entry {
 
 fn scalar(yaml: &Yaml) -> Option<String> {
     match yaml {
-        Yaml::String(text) | Yaml::Real(text) => Some(text.trim_end_matches('\n').into()),
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
         Yaml::Integer(number) => Some(number.to_string()),
         Yaml::Boolean(truth) => Some(truth.to_string()),
         Yaml::Null => Some(String::new()),
@@ -30,14 +31,19 @@ fn scalar(yaml: &Yaml) -> Option<String> {
     }
 }
 
-/// Aliases can make a short text into a huge value.
 fn parse(text: &str) -> Option<(String, Option<Vec<String>>)> {
-    let is_safe = text.len() <= LONGEST_ENTRY && !(text.contains('&') && text.contains('*'));
+    let has = |is_it: fn(&TokenType) -> bool| Scanner::new(text.chars()).any(|it| is_it(&it.1));
+    // Aliases can make a short text into a huge value.
+    let is_safe = text.len() <= LONGEST_ENTRY && !has(|it| matches!(it, TokenType::Alias(_)));
     let document = is_safe.then(|| YamlLoader::load_from_str(text).ok())??.into_iter().next()?;
     let (key, value) = document.as_hash()?.front()?;
+    // The line end that closes a block of text is no part of what it says.
+    let is_block =
+        has(|it| matches!(it, TokenType::Scalar(TScalarStyle::Literal | TScalarStyle::Folded, _)));
+    let said = |it| Some(scalar(it)?.trim_end_matches(|c| is_block && c == '\n').to_owned());
     let values = value
         .as_vec()
-        .map_or_else(|| Some(vec![scalar(value)?]), |list| list.iter().map(scalar).collect());
+        .map_or_else(|| Some(vec![said(value)?]), |list| list.iter().map(said).collect());
     Some((scalar(key)?, values))
 }
 
