@@ -87,9 +87,9 @@ test('an export holds 32 MiB of files and formulas of 8 KiB, and keeps the rest 
   const { docId } = await agent.page(`$$\n${letters(8192)}\n$$\n\n$$\n${letters(8193)}\n$$`);
   const { blobRef } = await agent.call('add_file', { docId, fileName: 'a.png', base64: btoa(letters(4 << 20)), position: 'end' });
   for (let copy = 0; copy < 8; copy++) await agent.call('add_file', { docId, fileName: 'a.png', blobRef, position: 'end' });
-  const { content, fixes } = await (await relay.operate('export_document', { docId, format: 'html' })).json();
+  const { content, fixes } = await (await relay.operate('export_document', { docId, format: 'html', unknown: 1 })).json();
 
-  assert.deepEqual([content.split('src="data:').length - 1, fixes.length], [8, 1]);
+  assert.deepEqual([content.split('src="data:').length - 1, ...fixes.map((it) => it.action)], [8, 'dropped_unknown', 'dropped']);
   assert.deepEqual([content.split('<math').length - 1, content.includes(letters(8193))], [1, true]);
 });
 

@@ -20,7 +20,7 @@ use remora_store::{Level, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use tracing::field::Empty;
 use tracing::{Instrument, info_span};
 
@@ -203,7 +203,8 @@ impl Definition {
                 None => self.run(arguments, context).await?,
             };
         if !ignored.is_empty() {
-            result["fixes"] = to_json(ignored)?;
+            let own = result["fixes"].as_array().into_iter().flatten().cloned();
+            result["fixes"] = ignored.iter().map(|fix| json!(fix)).chain(own).collect();
         }
         Ok(result)
     }
