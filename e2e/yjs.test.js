@@ -86,3 +86,18 @@ for (const [name, encode] of Object.entries(ENCODINGS)) {
     }
   });
 }
+
+test('text with an emoji, in roots that are meant as lists, stops nothing and stays', async () => {
+  const { id: docId, prosePageId, canvasPageId } = await agent.call('create_document', { content: 'One\n\nThree' });
+  const socket = await Socket.join(relay, docId, token);
+  const roots = [`prose:${prosePageId}`, 'prosePageOrder', 'canvasPageOrder', `shapeOrder:${canvasPageId}`, 'fieldOrder', 'referenceOrder'];
+  for (const root of roots) socket.ydoc.getText(root).insert(0, 'a😀');
+  await socket.sync();
+
+  await agent.call('insert_block', { docId, anchor: 'One', side: 'after', content: 'Two' });
+  await agent.call('delete_shape', { docId, id: (await agent.call('add_shape', { docId, shape: { kind: 'rectangle' } })).id });
+  assert.equal((await agent.call('export_document', { docId })).content, 'One\n\nTwo\n\nThree\n');
+  assert.equal((await agent.call('search', { query: 'one two three' })).results[0].id, docId);
+  await socket.sync();
+  for (const root of roots) assert.equal(socket.ydoc.getText(root).toString(), 'a😀');
+});

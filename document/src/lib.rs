@@ -26,6 +26,7 @@ pub mod portable;
 pub mod prose;
 pub mod queries;
 pub mod references;
+mod removals;
 mod replica;
 pub mod search;
 

@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use remora_protocol::Refusal;
 use serde_json::Value;
-use yrs::{Array, Map, Out, ReadTxn, WriteTxn};
+use yrs::{Array, GetString, Map, Out, ReadTxn, WriteTxn};
 
 use crate::{Edit, json};
 
@@ -104,7 +104,14 @@ impl Ordered<'_> {
     }
 
     pub fn keys(self, txn: &impl ReadTxn) -> Vec<Value> {
-        let order = txn.get_array(self.order);
-        order.iter().flat_map(|order| order.iter(txn)).map(|key| json::from_out(&key)).collect()
+        self.places(txn).iter().map(json::from_out).collect()
+    }
+
+    /// What the order holds. One that a client has used as a text holds nothing, since yrs's walk
+    /// over it may never end.
+    pub fn places(self, txn: &impl ReadTxn) -> Vec<Out> {
+        let is_list = txn.get_text(self.order).is_none_or(|it| it.get_string(txn).is_empty());
+        let order = txn.get_array(self.order).filter(|_| is_list);
+        order.iter().flat_map(|order| order.iter(txn)).collect()
     }
 }

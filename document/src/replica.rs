@@ -14,6 +14,7 @@ use yrs::{
     TransactionMut, WriteTxn,
 };
 
+use crate::removals::Removals;
 use crate::{metadata, pages};
 
 /// How much a replica holds of updates that arrived before those they build on.
@@ -160,6 +161,20 @@ impl Replica {
             drop(ManuallyDrop::into_inner(txn));
             result
         })
+    }
+}
+
+impl Drop for Replica {
+    /// A subdocument holds on to its parent until it is deleted, so neither would ever be freed.
+    fn drop(&mut self) {
+        let mut subdocuments = Removals::default();
+        // A panic leaves the lock taken.
+        for txn in self.doc.try_transact().iter().filter(|_| !std::thread::panicking()) {
+            txn.subdocs().filter_map(Doc::branch_id).for_each(|it| subdocuments.add(&it));
+        }
+        if !subdocuments.is_empty() {
+            self.change(|txn| subdocuments.apply(txn));
+        }
     }
 }
 

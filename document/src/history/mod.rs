@@ -7,7 +7,7 @@ mod revert;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use yrs::{Any, Array, Map, Out, ReadTxn};
+use yrs::{Any, Map, Out, ReadTxn};
 
 pub use difference::{Difference, Subject, Verb};
 pub use proposal::Proposal;
@@ -59,13 +59,13 @@ impl Root {
 
 impl List {
     fn read(txn: &impl ReadTxn, names: Ordered<'_>) -> Self {
-        let (map, array) = (txn.get_map(names.entries), txn.get_array(names.order));
+        let map = txn.get_map(names.entries);
         let entries =
             map.iter().flat_map(|map| map.iter(txn)).filter_map(|(key, value)| match value {
                 Out::Any(value) => Some((key.to_owned(), value)),
                 _ => None,
             });
-        let order = array.iter().flat_map(|array| array.iter(txn)).filter_map(|key| match key {
+        let order = names.places(txn).into_iter().filter_map(|key| match key {
             Out::Any(Any::String(key)) => Some(key),
             _ => None,
         });

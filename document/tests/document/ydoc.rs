@@ -8,8 +8,8 @@ use remora_protocol::guard::Update;
 use yrs::types::text::YChange;
 use yrs::updates::decoder::Decode;
 use yrs::{
-    Any, Doc, OffsetKind, Options, Out, ReadTxn, Text, Transact, TransactionMut, WriteTxn, Xml,
-    XmlElementPrelim, XmlElementRef, XmlFragment, XmlFragmentRef, XmlTextPrelim, XmlTextRef,
+    Any, Doc, Map, OffsetKind, Options, Out, ReadTxn, Text, Transact, TransactionMut, WriteTxn,
+    Xml, XmlElementPrelim, XmlElementRef, XmlFragment, XmlFragmentRef, XmlTextPrelim, XmlTextRef,
 };
 
 use crate::support::*;
@@ -165,4 +165,20 @@ fn a_hundred_thousand_nested_elements_can_be_read_and_deleted() {
     assert_eq!(get(&mut draft).len(), 1);
     set(&mut draft, &[]);
     assert!(get(&mut draft).is_empty());
+}
+
+#[test]
+fn a_document_that_holds_a_subdocument_is_freed() {
+    let (mut draft, editor) = (Draft::default(), Editor::new());
+    let update = editor.edit(|txn, _| {
+        let map = txn.get_or_insert_map("extra");
+        map.insert(txn, "words", "Some words");
+        map.insert(txn, "inner", Doc::new());
+    });
+    draft.apply(&update).unwrap();
+    let (words, _) = draft.edit(|edit| edit.txn.get_or_insert_map("extra").get(edit.txn, "words"));
+    let Some(Out::Any(Any::String(words))) = words else { panic!("the words are there") };
+
+    drop(draft);
+    assert_eq!(Arc::strong_count(&words), 1);
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use yrs::branch::BranchPtr;
 use yrs::types::text::YChange;
-use yrs::{Any, Array, ArrayRef, BranchID, Out, ReadTxn, Text, Xml, XmlOut, XmlTextRef};
+use yrs::{Any, BranchID, Out, ReadTxn, Text, TextRef, Xml, XmlOut, XmlTextRef};
 
 use crate::json;
 use crate::prose::schema::{Holds, MAX_DEPTH};
@@ -13,7 +13,7 @@ use crate::prose::{Attrs, Block, Inline, Kind, Node};
 #[derive(Clone)]
 pub struct Child {
     pub id: BranchID,
-    /// Its index in its parent, which counts anything else that a client put there.
+    /// Its index in its parent, which also counts text that a client put there.
     pub index: u32,
 }
 
@@ -27,9 +27,17 @@ pub fn children(txn: &impl ReadTxn, parent: BranchPtr) -> Vec<Child> {
     xml_children(txn, parent).map(|(index, xml)| Child { id: xml.id(), index }).collect()
 }
 
+/// They are read as a text's embeds, since yrs's walk over a list never ends if a client has put an emoji there.
 pub fn xml_children(txn: &impl ReadTxn, parent: BranchPtr) -> impl Iterator<Item = (u32, XmlOut)> {
-    let values = Vec::from_iter(ArrayRef::from(parent).iter(txn));
-    (0..).zip(values).filter_map(|(index, value)| Some((index, XmlOut::try_from(value).ok()?)))
+    let mut next = 0;
+    TextRef::from(parent).diff(txn, YChange::identity).into_iter().filter_map(move |run| {
+        let index = next;
+        next += match &run.insert {
+            Out::Any(Any::String(text)) => text.encode_utf16().count() as u32,
+            _ => 1,
+        };
+        Some((index, XmlOut::try_from(run.insert).ok()?))
+    })
 }
 
 pub fn block(txn: &impl ReadTxn, child: &Child) -> Block {

@@ -6,11 +6,7 @@ use std::sync::Arc;
 use yrs::block::{ItemContent, Prelim, Unused};
 use yrs::branch::{Branch, BranchPtr};
 use yrs::types::{Delta, TypeRef};
-use yrs::updates::decoder::Decode;
-use yrs::updates::encoder::Encode;
-use yrs::{
-    Any, BranchID, IdSet, Text, TextRef, TransactionMut, Update, Xml, XmlElementRef, XmlOut,
-};
+use yrs::{Any, BranchID, Text, TextRef, TransactionMut, Xml, XmlElementRef, XmlOut};
 
 use super::read::{self, Child};
 use super::{Carets, Stale, text};
@@ -18,6 +14,7 @@ use crate::json;
 use crate::prose::align::{align, equal_ends, mark_moves};
 use crate::prose::schema::CACHES;
 use crate::prose::{Block, Inline, Kind, Node};
+use crate::removals::Removals;
 
 /// Makes the children of `parent`, which are `old` and lie at `places`, equal to `new`.
 pub fn children(
@@ -105,7 +102,7 @@ pub struct Splice<'a> {
     /// The index after the last child that was kept, and how far `insertions` have got.
     position: u32,
     passed: u32,
-    removals: IdSet,
+    removals: Removals,
 }
 
 impl<'a> Splice<'a> {
@@ -123,9 +120,7 @@ impl<'a> Splice<'a> {
     }
 
     pub fn remove(&mut self, child: &BranchID) {
-        if let BranchID::Nested(id) = child {
-            self.removals.insert(*id, 1);
-        }
+        self.removals.add(child);
     }
 
     /// Returns whether there was anything to do.
@@ -134,11 +129,7 @@ impl<'a> Splice<'a> {
         // Children are a sequence like a text's, and only the text API has a moving cursor.
         TextRef::from(parent).apply_delta(txn, self.insertions);
         if !self.removals.is_empty() {
-            let no_blocks = [0];
-            Update::decode_v1(&[&no_blocks, &self.removals.encode_v1()[..]].concat())
-                .ok()
-                .and_then(|update| txn.apply_update(update).ok())
-                .expect("a set of deletions is a valid update");
+            self.removals.apply(txn);
         }
         changes
     }
