@@ -101,3 +101,14 @@ test('text with an emoji, in roots that are meant as lists, stops nothing and st
   await socket.sync();
   for (const root of roots) assert.equal(socket.ydoc.getText(root).toString(), 'a😀');
 });
+
+test('a paragraph with an embed that is a string can be written to', async () => {
+  const page = await agent.page('One two three');
+  const socket = await Socket.join(relay, page.docId, token);
+  socket.prose(page.pageId).get(0).get(0).insertEmbed(4, 'and ');
+  await socket.sync();
+
+  await page.call('edit_text', { edits: [{ find: 'three', replace: 'four' }] });
+  await socket.sync();
+  assert.deepEqual(socket.lines(page.pageId), ['One and two four']);
+});

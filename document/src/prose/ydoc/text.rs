@@ -32,11 +32,11 @@ struct Placement {
 }
 
 pub fn update(txn: &mut TransactionMut<'_>, parent: BranchPtr, new: &[Inline]) {
-    let (segments, old) = read_segments(txn, parent);
+    let mut splice = Splice::default();
+    let (segments, old) = read_segments(txn, parent, &mut splice);
     let (old, new) = (units(&old), units(new));
     let placements = place(&segments, &old, &new);
 
-    let mut splice = Splice::default();
     let mut is_used = vec![false; segments.len()];
     let placed = Vec::from_iter(new.into_iter().zip(placements));
     let is_text = |unit: Unit<'_>| unit.marks().is_some();
@@ -67,12 +67,24 @@ pub fn update(txn: &mut TransactionMut<'_>, parent: BranchPtr, new: &[Inline]) {
     splice.apply(txn, parent);
 }
 
-fn read_segments(txn: &TransactionMut<'_>, parent: BranchPtr) -> (Vec<Segment>, Vec<Inline>) {
+/// A text whose offsets cannot be told is removed through `splice`, and so is written anew.
+fn read_segments(
+    txn: &TransactionMut<'_>,
+    parent: BranchPtr,
+    splice: &mut Splice<'_>,
+) -> (Vec<Segment>, Vec<Inline>) {
     let (mut segments, mut inlines, mut end) = (Vec::new(), Vec::new(), 0);
     for (index, xml) in read::xml_children(txn, parent) {
         let mut own = Vec::new();
         match &xml {
-            XmlOut::Text(text) => read::append_text(txn, text, &mut own),
+            XmlOut::Text(text) => {
+                read::append_text(txn, text, &mut own);
+                // An embed that is a string reads like text, but takes one place.
+                if own.iter().map(utf16_length).sum::<usize>() != text.len(txn) as usize {
+                    splice.remove(&xml.id());
+                    continue;
+                }
+            }
             atom => own.push(Inline::Atom(read::block(txn, &Child { id: atom.id(), index }))),
         }
         let start = end;
@@ -81,6 +93,10 @@ fn read_segments(txn: &TransactionMut<'_>, parent: BranchPtr) -> (Vec<Segment>, 
         segments.push(Segment { index, xml, units: start..end });
     }
     (segments, inlines)
+}
+
+fn utf16_length(inline: &Inline) -> usize {
+    if let Inline::Text(text, _) = inline { text.encode_utf16().count() } else { 1 }
 }
 
 fn place(segments: &[Segment], old: &[Unit<'_>], new: &[Unit<'_>]) -> Vec<Placement> {
