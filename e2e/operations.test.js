@@ -29,9 +29,9 @@ test('with a bucket, files go up and down by signed addresses, and only under th
 
   assert.equal(await put('other bytes'), 200);
   assert.match((await api('finalize', {})).error, /^ERR_BAD_BLOB_REF/);
-  await put(bytes);
+  assert.equal(await put(bytes), 200);
   assert.equal((await api('finalize', { mimeType: 'application/pdf' })).size, bytes.length);
-  await put(Buffer.alloc(bytes.length));
+  assert.equal(await put(Buffer.alloc(bytes.length)), 200);
   assert.deepEqual(await api('upload-url', { size: bytes.length }), { exists: true });
   assert.match((await (await send(`/api/v1/blobs/${hashOf('')}/upload-url`, { size: 2 ** 30 })).json()).error, /^ERR_FILE_TOO_LARGE/);
 

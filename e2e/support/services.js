@@ -76,8 +76,10 @@ export async function startBucket() {
 
   const endpoint = `http://127.0.0.1:${ports['s3.port']}`;
   const user = `${credentials.accessKey}:${credentials.secretKey}`;
-  const put = (path) => run('curl', ['-fsX', 'PUT', '--aws-sigv4', 'aws:amz:auto:s3', '-u', user, endpoint + path]);
-  const isReady = async () => (await put('/files'), (await put('/files/ready')).code === 0);
+  const signed = ['--aws-sigv4', 'aws:amz:auto:s3', '-u', user, '-H', 'x-amz-content-sha256: UNSIGNED-PAYLOAD'];
+  const put = async (path, ...body) => (await run('curl', ['-fsX', 'PUT', '--max-time', '2', ...signed, ...body, endpoint + path])).code === 0;
+  // It takes one object with bytes at once. Then, until it is 15 s old, it holds up or fails any other.
+  const isReady = async () => (await put('/files'), (await put('/files/first', '--json', '1')) && put('/files/second', '--json', '2'));
   await new Service(['weed', 'server', ...Object.entries(options).map(([name, value]) => `-${name}=${value}`)], isReady).start();
   const { accessKey, secretKey } = credentials;
   return { RELAY_R2_ENDPOINT: endpoint, RELAY_R2_BUCKET: 'files', RELAY_R2_ACCESS_KEY_ID: accessKey, RELAY_R2_SECRET_ACCESS_KEY: secretKey };
