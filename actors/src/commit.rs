@@ -24,6 +24,10 @@ const FASTEST_PACE: Duration = Duration::from_millis(2);
 const SLOWEST_PACE: Duration = Duration::from_millis(45);
 /// How long the thread is watched to tell how busy it is.
 const SAMPLE: Duration = Duration::from_millis(40);
+/// The thread that commits takes some of the core, so four fifths is as busy as this one gets.
+const FULL_LOAD: f64 = 0.8;
+/// From half of that, the relay counts as busy, for this long.
+const BUSY_FOR: Duration = Duration::from_secs(2);
 
 const FIRST_RETRY: Duration = Duration::from_millis(10);
 const SLOWEST_RETRY: Duration = Duration::from_secs(1);
@@ -49,6 +53,7 @@ struct Queue {
     waiting: Mutex<Waiting>,
     changed: Notify,
     is_stuck: AtomicBool,
+    last_busy: Mutex<Option<Instant>>,
 }
 
 impl Committer {
@@ -93,6 +98,11 @@ impl Committer {
         self.0.is_stuck.load(Relaxed)
     }
 
+    /// Whether edits have lately left too little of a core for other work.
+    pub fn is_busy(&self) -> bool {
+        self.0.last_busy.lock().is_some_and(|at| at.elapsed() < BUSY_FOR)
+    }
+
     fn add(&self, due: Instant, add: impl FnOnce(&mut Waiting)) {
         let mut waiting = self.0.waiting.lock();
         add(&mut waiting);
@@ -126,6 +136,9 @@ impl Committer {
             let Waiting { entries, submitters, thens, .. } = self.next_batch(next_commit).await;
             let since = Instant::now();
             next_commit = since + pace.now();
+            if pace.load > FULL_LOAD / 2.0 {
+                *self.0.last_busy.lock() = Some(since);
+            }
             if !entries.is_empty() {
                 let commit = Arc::new(Commit { number, entries });
                 let outcomes = self.append(&store, &commit).await;
@@ -179,8 +192,8 @@ impl Pace {
             );
             *self = Self { load: self.load + (load - self.load) * weight.min(1.0), ..Self::new() };
         }
-        // The thread that commits takes some of the core, so four fifths is as busy as this one gets.
-        FASTEST_PACE + (SLOWEST_PACE - FASTEST_PACE).mul_f64((self.load / 0.8).min(1.0).powi(4))
+        let strain = (self.load / FULL_LOAD).min(1.0).powi(4);
+        FASTEST_PACE + (SLOWEST_PACE - FASTEST_PACE).mul_f64(strain)
     }
 }
 

@@ -171,6 +171,11 @@ impl Registry {
         self.0.residents.len()
     }
 
+    /// Whether work that can wait should, since it would hold up edits.
+    pub fn is_busy(&self) -> bool {
+        self.0.committer.is_busy()
+    }
+
     /// Closes every socket as retryable, spread over `period`, so that they do not all come back at once.
     pub fn drain(&self, period: Duration) {
         self.0.residents.iter().for_each(|document| document.actor().do_send(Drain(period)));

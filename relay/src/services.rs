@@ -75,7 +75,7 @@ pub async fn start(settings: &Settings, access: remora_auth::Settings) -> Result
     let grace = Duration::from_secs(limits.blob_gc_grace_secs.max(1).into());
     tokio::spawn(collect_files(services.clone(), grace, residency.history));
     let own = services.clone();
-    tokio::spawn(async move { own.indexer.follow(&own.store).await });
+    tokio::spawn(async move { own.indexer.follow(&own.store, &own.registry).await });
     Ok(services)
 }
 

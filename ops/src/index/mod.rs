@@ -6,6 +6,7 @@ mod derive;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use remora_actors::Registry;
 use remora_document::Draft;
 use remora_protocol::Refusal;
 use remora_store::{Database, DocumentKey, Millis, Position, now};
@@ -42,10 +43,12 @@ struct Warm {
 
 impl Indexer {
     /// Indexes what is due, for as long as the process lives, with at most half of one core.
-    pub async fn follow(&self, store: &Database) {
+    /// While the relay is busy, only what is overdue is due.
+    pub async fn follow(&self, store: &Database, registry: &Registry) {
         loop {
             let since = Instant::now();
-            let count = self.step(store, now() - QUIET).await.unwrap_or(0);
+            let quiet = now() - if registry.is_busy() { OVERDUE } else { QUIET };
+            let count = self.step(store, quiet).await.unwrap_or(0);
             tokio::time::sleep(if count == BATCH {
                 since.elapsed()
             } else {
